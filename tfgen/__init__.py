@@ -1,0 +1,1 @@
+"""Generate, validate and migrate Kubeflow TFJobs."""

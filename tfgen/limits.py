@@ -1,0 +1,22 @@
+"""Bounds on input, far above real use: GitOps servers render what other people wrote."""
+
+from tfgen.findings import Finding, Location, declare_rule
+
+MAX_INPUT_BYTES = 64 * 2**20
+MAX_NESTING = 100
+# Values that the aliases of one file may add; 64 characters of text count as one value.
+MAX_ALIAS_EXPANSION = 1_000_000
+MAX_JOBS = 20_000
+
+LIMIT_EXCEEDED = declare_rule(
+    "limit-exceeded",
+    "error",
+    reason="Input size, nesting, alias expansion and the number of jobs are bounded, so that "
+    "one file cannot exhaust the server that renders it.",
+    fix="Split the input into smaller parts.",
+)
+
+
+def too_deep(location: Location) -> Finding:
+    message = f"values are nested more than {MAX_NESTING} levels deep"
+    return LIMIT_EXCEEDED.at(location, message, "Flatten the document.")
