@@ -1,0 +1,52 @@
+"""Finds and runs the real programs, and the material that lives beside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+SHARED = REPOSITORY.parent / "shared"
+SEARCH_PATH = os.pathsep.join(
+    [str(Path(sys.executable).parent), str(REPOSITORY / ".tools/bin"), os.environ["PATH"]]
+)
+
+
+def program(name):
+    """The program's path. Without it the test skips, or fails under CI=true."""
+    if path := shutil.which(name, path=SEARCH_PATH):
+        return path
+    stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+    return stop(f"{name} is not installed (`make programs` installs it)")
+
+
+def shared(name):
+    """A folder of other people's files, which the project does not hold."""
+    if not (SHARED / name).is_dir():
+        pytest.skip(f"../shared/{name} is missing")
+    return SHARED / name
+
+
+def run(name, *arguments, stdin="", cwd=None, env=None, check=False, timeout=300):
+    """Runs a program to its end. `env` adds to the environment."""
+    result = subprocess.run(
+        [program(name), *map(str, arguments)],
+        input=stdin,
+        cwd=cwd,
+        env=os.environ | {key: str(value) for key, value in (env or {}).items()},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=timeout,
+    )
+    assert not (check and result.returncode), f"{name} failed:\n{result.stderr}{result.stdout}"
+    return result
+
+
+def tfgen(*arguments, **options):
+    """Runs the installed command, which must never show a traceback."""
+    result = run("tfgen", *arguments, **options)
+    assert "Traceback (most recent call last)" not in result.stderr, result.stderr
+    return result

@@ -1,0 +1,24 @@
+"""YAML and JSON in and out, with source positions."""
+
+from tfgen.documents.document import Document, Object, dig
+from tfgen.documents.files import StrPath, find_files, write_atomically
+from tfgen.documents.reader import parse, read, read_source
+from tfgen.documents.scalars import Plain
+from tfgen.documents.source import Source
+from tfgen.documents.writer import to_json, to_yaml
+
+__all__ = [
+    "Document",
+    "Object",
+    "Plain",
+    "Source",
+    "StrPath",
+    "dig",
+    "find_files",
+    "parse",
+    "read",
+    "read_source",
+    "to_json",
+    "to_yaml",
+    "write_atomically",
+]

@@ -1,0 +1,76 @@
+"""A value that knows where each of its fields came from."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfgen.findings import FieldPath, Finding, Location
+
+Object = dict[str, Any]
+# Takes a field's path, and whether its key is meant rather than its value.
+Locator = Callable[[FieldPath, bool], Location]
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at `path`, or None where the path is missing or has another shape."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+class Document:
+    """One YAML document, or anything made from one.
+
+    `data` is what kubectl would read. `faults` are those that did not stop the reading, such as
+    duplicate keys; whoever consumes the document reports them.
+    """
+
+    def __init__(self, data: Any, locator: Locator, faults: Sequence[Finding] = ()) -> None:
+        self.data = data
+        self.faults = faults
+        self._locator = locator
+
+    @classmethod
+    def of(cls, data: Any, name: str) -> "Document":
+        """A document with no text behind it, such as a Python caller's dictionary."""
+        return cls(data, lambda path, key: Location(name, path=path))
+
+    @property
+    def api_version(self) -> str:
+        return value if isinstance(value := dig(self.data, "apiVersion"), str) else ""
+
+    @property
+    def kind(self) -> str:
+        return value if isinstance(value := dig(self.data, "kind"), str) else ""
+
+    def locate(self, path: FieldPath = (), key: bool = False) -> Location:
+        """Where the field is written or, if it is not, the nearest field above it."""
+        return self._locator(path, key)
+
+    def as_typed(self) -> Any:
+        """`data`, with unquoted numbers and booleans left as `Plain` text."""
+        return self.data
+
+    def with_data(self, data: Any) -> "Document":
+        """An edited version, whose findings point at the same places."""
+        return Document(data, self._locator, self.faults)
+
+    def part(self, *prefix: str | int) -> "Document":
+        """The value at `prefix` as a document of its own, such as an item of a List."""
+        return _Part(self, prefix)
+
+
+class _Part(Document):
+    def __init__(self, whole: Document, prefix: FieldPath) -> None:
+        super().__init__(
+            dig(whole.data, *prefix), lambda path, key: whole.locate((*prefix, *path), key)
+        )
+        self._whole = whole
+        self._prefix = prefix
+
+    def as_typed(self) -> Any:
+        return dig(self._whole.as_typed(), *self._prefix)

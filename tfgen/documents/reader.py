@@ -1,0 +1,124 @@
+"""Files and text to documents."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import yaml
+
+from tfgen.documents.builder import SYNTAX, Builder
+from tfgen.documents.files import StrPath
+from tfgen.documents.scalars import resolve
+from tfgen.documents.source import Source
+from tfgen.documents.written import WrittenDocument
+from tfgen.findings import Finding, InputError, Location, declare_rule
+from tfgen.limits import LIMIT_EXCEEDED, MAX_INPUT_BYTES, too_deep
+
+UNREADABLE = declare_rule(
+    "unreadable-file",
+    "error",
+    reason="The file is missing, closed to this user, or not Unicode text.",
+    fix="Check the path and the file's permissions.",
+)
+TEMPLATE = declare_rule(
+    "unrendered-template",
+    "error",
+    reason="A Helm or Jinja template is not YAML until it is rendered.",
+    fix="Render it first, as in `helm template CHART | tfgen validate -`. "
+    "If the braces are meant as text, put the value in quotes.",
+)
+
+STDIN_NAME = "<stdin>"
+# What JSON allows in a string and libyaml does not: surrogate pairs, and some raw characters.
+_JSON_ONLY = re.compile(
+    r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
+)
+_TEMPLATE_ACTION = re.compile(r"^[ \t]*(?:- +)?(?:[^\s#][^#\n]*: +)?(\{\{|\{%)", re.MULTILINE)
+
+
+def read(path: StrPath) -> list[WrittenDocument]:
+    """The documents of a YAML or JSON file; `-` is standard input."""
+    return parse(read_source(path))
+
+
+def read_source(path: StrPath) -> Source:
+    name = STDIN_NAME if path == "-" else str(path)
+    try:
+        if path == "-":
+            content = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+        else:
+            with Path(path).open("rb") as file:
+                content = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        message = f"cannot read the file: {error.strerror}"
+        raise InputError([UNREADABLE.at(Location(name), message)]) from None
+    if len(content) > MAX_INPUT_BYTES:
+        message = f"the input is larger than {MAX_INPUT_BYTES // 2**20} MiB"
+        raise InputError([LIMIT_EXCEEDED.at(Location(name), message)])
+    encoding = json.detect_encoding(content)
+    try:
+        return Source(name, content.decode(encoding), encoding)
+    except UnicodeDecodeError as error:
+        location = Location(name, error.object.count(b"\n", 0, error.start) + 1)
+        message = f"the byte 0x{error.object[error.start]:02x} is not valid {error.encoding}"
+        raise InputError([UNREADABLE.at(location, message, "Save the file as UTF-8.")]) from None
+
+
+def parse(source: Source) -> list[WrittenDocument]:
+    """The documents of a text, less the empty ones."""
+    source = _with_yaml_escapes(source)
+    documents = []
+    try:
+        parser = yaml.CSafeLoader(source.text)
+        builder = Builder(parser.get_event, source, resolve)
+        parser.get_event()
+        while isinstance(start := parser.get_event(), yaml.DocumentStartEvent):
+            data, faults = builder.document()
+            end = parser.get_event()
+            assert start.start_mark and end and end.end_mark
+            if data is not None:
+                span = start.start_mark.index - start.start_mark.column, end.end_mark.index
+                documents.append(WrittenDocument(data, faults, source, *span))
+    except yaml.YAMLError as error:
+        raise InputError([_syntax_finding(source, error)]) from None
+    except InputError as error:
+        fault = error.findings[0]
+        template = fault.rule == SYNTAX.id and _template_finding(source, fault.line)
+        raise InputError([template or fault]) from None
+    return documents
+
+
+def _with_yaml_escapes(source: Source) -> Source:
+    if not re.match(r'\s*[{\[][\s{\[]*"', source.text):
+        return source
+
+    def escape(match: re.Match[str]) -> str:
+        character = json.loads(f'"{match[0]}"')
+        return match[0] if character == "\\" else f"\\U{ord(character):08x}"
+
+    return Source(source.name, _JSON_ONLY.sub(escape, source.text), source.encoding)
+
+
+def _syntax_finding(source: Source, error: yaml.YAMLError) -> Finding:
+    if isinstance(error, yaml.reader.ReaderError):
+        offset = len(source.text.encode()[: error.position].decode(errors="ignore"))
+        message = f"the control character U+{error.character:04X} is not allowed in YAML"
+        return SYNTAX.at(source.locate(offset), message, "Remove it.")
+    assert isinstance(error, yaml.MarkedYAMLError)
+    location = source.locate(error.problem_mark.index if error.problem_mark else 0)
+    if "nesting depth" in (error.problem or ""):  # libyaml looks ahead, and may notice first
+        return too_deep(location)
+    if re.match(r"[ -]*\t", location.source_line):
+        return SYNTAX.at(location, "a tab is used for indentation", "Indent with spaces.")
+    message = " ".join(filter(None, [error.problem, error.context]))
+    return _template_finding(source, location.line) or SYNTAX.at(location, message)
+
+
+def _template_finding(source: Source, failed_line: int) -> Finding | None:
+    """Blames a template action on or just before the line where reading failed."""
+    for match in _TEMPLATE_ACTION.finditer(source.text):
+        location = source.locate(match.start(1))
+        if failed_line - 2 <= location.line <= failed_line:
+            return TEMPLATE.at(location, f"`{match[1]}` starts an unrendered template action")
+    return None
