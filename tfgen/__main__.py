@@ -1,0 +1,3 @@
+from tfgen.cli import main
+
+main(prog_name="tfgen")
