@@ -1,0 +1,124 @@
+"""A value together with its place in a document, which is what rules read."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from tfgen.documents import Document
+from tfgen.findings import FieldPath
+
+# Stands for a value that is there but cannot be judged: a placeholder, or a reported fault.
+UNKNOWN: Any = object()
+
+View = TypeVar("View", bound="Field")
+
+
+class Undecided(Exception):
+    """A rule read an unknown value. The engine ends that rule, so that no fault cascades."""
+
+
+class Fault(NamedTuple):
+    """What a rule yields. Without a `fix`, the rule's own is used."""
+
+    document: Document
+    path: FieldPath
+    message: str
+    fix: str | None = None
+    at_key: bool = False
+
+
+class Field:
+    """Any field, set or not. A null counts as not set, as it does for the API server."""
+
+    __slots__ = ("key", "parent", "raw")
+
+    def __init__(self, raw: Any, parent: "Field | None", key: Any) -> None:
+        self.raw = raw
+        self.parent = parent
+        self.key = key
+
+    @property
+    def value(self) -> Any:
+        if self.raw is UNKNOWN:
+            raise Undecided
+        return self.raw
+
+    @property
+    def text(self) -> str:
+        """The value if it is text, else the empty text."""
+        return value if isinstance(value := self.value, str) else ""
+
+    @property
+    def is_set(self) -> bool:
+        """True also for an unknown value."""
+        return self.raw is not None
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.raw is UNKNOWN
+
+    def __bool__(self) -> bool:
+        """Whether it is set to something other than an empty value, zero or false."""
+        return bool(self.value)
+
+    def __getitem__(self, key: str) -> "Field":
+        raw = self.raw
+        if raw is UNKNOWN:
+            raise Undecided
+        return Field(raw.get(key) if isinstance(raw, dict) else None, self, key)
+
+    def __iter__(self) -> Iterator["Field"]:
+        return iter(self.children(Field))
+
+    def children(self, view: type[View]) -> list[View]:
+        """The items of a list, or the entries of a map, less nulls."""
+        value = self.value
+        if isinstance(value, dict):
+            return [view(item, self, key) for key, item in value.items() if item is not None]
+        if isinstance(value, list):
+            return [view(item, self, key) for key, item in enumerate(value) if item is not None]
+        return []
+
+    def present(self, *keys: str) -> list[str]:
+        """Those of the keys that are set in this map."""
+        value = self.value or {}
+        return [key for key in keys if value.get(key) is not None]
+
+    def enclosing(self, view: type[View]) -> View | None:
+        """The nearest field of this class, from this one upwards."""
+        field: Field | None = self
+        while field is not None and not isinstance(field, view):
+            field = field.parent
+        return field
+
+    @property
+    def path(self) -> FieldPath:
+        return () if self.parent is None else (*self.parent.path, self.key)
+
+    def fault(self, message: str, fix: str | None = None, *, at_key: bool = False) -> Fault:
+        """A fault of this field; if it is not set, the nearest field above it is shown."""
+        root = self.enclosing(Root)
+        assert root is not None
+        return Fault(root.document, self.path, message, fix, at_key)
+
+
+class Root(Field):
+    """The top of a document."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document.data, None, None)
+        self.document = document
+
+
+def with_unknowns(data: Any, paths: list[FieldPath]) -> Any:
+    """A copy with UNKNOWN at each path, or at the first step of it that is missing."""
+    for path in paths:
+        data = _with_unknown(data, path)
+    return data
+
+
+def _with_unknown(data: Any, path: FieldPath) -> Any:
+    if path and isinstance(data, dict):
+        return data | {path[0]: _with_unknown(data.get(path[0]), path[1:])}
+    if path and isinstance(data, list) and isinstance(index := path[0], int) and index < len(data):
+        return [*data[:index], _with_unknown(data[index], path[1:]), *data[index + 1 :]]
+    return UNKNOWN

@@ -1,0 +1,1 @@
+"""The shape of objects: which fields exist, and which values each one takes."""

@@ -1,0 +1,200 @@
+"""Turns the schema validator's errors into faults that say what to do."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from jsonschema_rs import ValidationError
+
+from tfgen.checks.fields import Fault
+from tfgen.checks.schema.compiled import OPTIONAL, Schema, element_of
+from tfgen.checks.schema.formats import FORMATS
+from tfgen.checks.schema.unknown_keys import SchemaFault, unknown_key_faults
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Rule, declare_rule
+from tfgen.phrases import described, did_you_mean, listed, quoted
+
+WRONG_TYPE = declare_rule(
+    "wrong-type",
+    "error",
+    reason="The API server converts nothing: text, numbers, booleans, lists and maps are distinct.",
+    fix="Give the field a value of its type.",
+)
+MISSING_FIELD = declare_rule(
+    "missing-field",
+    "error",
+    reason="The API server or the operator refuses the object, or its pods, without this field.",
+    fix="Add the field.",
+)
+UNKNOWN_VALUE = declare_rule(
+    "unknown-value",
+    "error",
+    reason="The field takes one of a few words, in exact letter case. Pods with another are "
+    "refused; a TFJob with another is admitted, and the setting is not obeyed.",
+    fix="Use one of the field's values.",
+)
+OUT_OF_RANGE = declare_rule(
+    "out-of-range",
+    "error",
+    reason="The number, or the length of the list, is outside what the field allows.",
+    fix="Use a value within the range.",
+)
+INVALID_FORMAT = declare_rule(
+    "invalid-format",
+    "error",
+    reason="Names, labels, keys, paths and addresses each have a form that the API server demands.",
+    fix="Change the text to fit the form.",
+)
+INVALID_QUANTITY = declare_rule(
+    "invalid-quantity",
+    "error",
+    reason="An amount is a number with one of Kubernetes' units, which have no `B`.",
+    fix=f"Use {FORMATS['quantity'].demand}.",
+)
+
+_TYPE_NOUNS = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a map",
+}
+_Verdict = tuple[Rule, str, str | None]
+
+
+def schema_faults(
+    schema: Schema,
+    document: Document,
+    unknown: Collection[FieldPath] = (),
+    unknown_text: Collection[FieldPath] = (),
+) -> list[SchemaFault]:
+    """At most one fault for each field, and none for a field that a stray key stands for."""
+    errors = [(_path_of(error, document.data), error) for error in schema.errors(document.data)]
+    faults = [
+        fault
+        for path, error in errors
+        if error.kind.name == "additionalProperties" and not _is_within(path, unknown)
+        for fault in unknown_key_faults(schema, document, path, _unexpected(error))
+    ]
+    settled = {*unknown, *(path for fault in faults for path in fault.spoilt)}
+    settled |= {path[:depth] for path in settled for depth in _missing_depths(document.data, path)}
+    for path, error in sorted(errors, key=lambda entry: entry[1].kind.name != "type"):
+        is_exempt = path in unknown_text and error.kind.name != "type"
+        if error.kind.name == "additionalProperties" or is_exempt:
+            continue
+        fault = _field_fault(schema, document, path, error)
+        if not _is_within(fault.spoilt[0], settled):
+            settled.add(fault.spoilt[0])
+            faults.append(fault)
+    return faults
+
+
+def _unexpected(error: ValidationError) -> list[str]:
+    keys = set(error.kind.as_dict()["unexpected"])  # type: ignore[arg-type]
+    assert isinstance(error.instance, dict)
+    return [key for key in error.instance if key in keys]
+
+
+def _path_of(error: ValidationError, data: Any) -> FieldPath:
+    """The validator reports a map's key as a number if it looks like one."""
+    path: FieldPath = ()
+    for step in error.instance_path:
+        if isinstance(parent := dig(data, *path), dict) and isinstance(step, int):
+            step = next(key for key in parent if re.fullmatch(rf"\+?0*{step}", key))
+        path = (*path, step)
+    return path
+
+
+def _is_within(path: FieldPath, others: Collection[FieldPath]) -> bool:
+    return any(path[:depth] in others for depth in range(len(path) + 1))
+
+
+def _missing_depths(data: Any, path: FieldPath) -> Iterator[int]:
+    return (depth for depth in range(len(path)) if dig(data, *path[:depth]) is None)
+
+
+def _field_fault(
+    schema: Schema, document: Document, path: FieldPath, error: ValidationError
+) -> SchemaFault:
+    details: Object = error.kind.as_dict()
+    at_key = error.kind.name == "propertyNames"
+    if at_key:
+        key = str(error.kind.error.instance)  # type: ignore[attr-defined]
+        verdict = _bad_format(key, schema.node_at(path)["propertyNames"]["format"])
+        path = (*path, key)
+    elif error.kind.name == "required":
+        path = (*path, details["property"])
+        verdict = MISSING_FIELD, f"{_label(path)} is missing", f"Add {_label(path)}."
+    else:
+        verdict = _verdict(error.kind.name, schema.node_at(path), path, document)
+    rule, message, fix = verdict
+    return SchemaFault(rule, Fault(document, path, message, fix, at_key), [path])
+
+
+def _verdict(keyword: str, node: Object, path: FieldPath, document: Document) -> _Verdict:
+    value, label = dig(document.data, *path), _label(path)
+    if (
+        value is None
+        or keyword in ("minLength", "minItems")
+        or (value == "" and "minLength" in node)
+    ):
+        return MISSING_FIELD, f"{label} is empty", "Give it a value."
+    if keyword == "type":
+        types = [each for each in node.get("type", ["object"]) if each != "null"]
+        expected = " or ".join(_TYPE_NOUNS[each] for each in types)
+        message = f"{label} must be {expected}, but is {described(value)}"
+        return WRONG_TYPE, message, _type_fix(node, value, dig(document.as_typed(), *path))
+    if keyword == "enum":
+        choices = [choice for choice in node["enum"] if choice]
+        message = f"{label} cannot be {quoted(value)}{did_you_mean(str(value), choices)}"
+        return UNKNOWN_VALUE, message, f"Use {listed(choices)}."
+    if keyword == "format":
+        return _bad_format(value, node["format"])
+    if keyword == "maxItems":
+        message = f"{label} has {len(value)} items, and may have {node['maxItems']}"
+        return OUT_OF_RANGE, message, "Remove some."
+    bound = f"{'at least' if keyword == 'minimum' else 'at most'} {node[keyword]}"
+    fix = f"Use {bound}."
+    if node.get("maximum") == 0o777:
+        fix = "Write a file mode in octal with a leading zero, such as `0644`."
+    return OUT_OF_RANGE, f"{label} is {quoted(value)}, and must be {bound}", fix
+
+
+def _label(path: FieldPath) -> str:
+    if isinstance(path[-1], int):
+        return f"an item of {quoted(path[-2])}"
+    return quoted(path[-1])
+
+
+def _bad_format(text: str, name: str) -> _Verdict:
+    form = FORMATS[name.removeprefix(OPTIONAL)]
+    message = f"{quoted(text)} is not {form.noun}"
+    if name != "quantity":
+        return INVALID_FORMAT, message, f"Use {form.demand}."
+    match = re.fullmatch(r"([0-9.]+) *([kmgtp])(i?)b?", text.strip(), re.IGNORECASE)
+    fix = f"Write {quoted(match[1] + match[2].upper() + 'i')}." if match else None
+    return INVALID_QUANTITY, message, fix
+
+
+def _type_fix(node: Object, value: Any, as_typed: Any) -> str | None:
+    types = node.get("type", ["object"])
+    is_scalar = not isinstance(value, dict | list)
+    if "string" in types and is_scalar:
+        typed = as_typed if isinstance(as_typed, str) else json.dumps(value)
+        return f'Put it in quotes: `"{typed}"`.'
+    if "string" in types and isinstance(value, dict) and len(value) == 1:
+        return "If this is text that holds `: `, put it in quotes."
+    if isinstance(value, str) and re.fullmatch(r"-?[0-9]+|true|false", value):
+        is_boolean = value in ("true", "false")
+        if ("boolean" if is_boolean else "integer") in types:
+            return f"Remove the quotes: {quoted(value)}."
+    if "array" in types:
+        holds_text = "string" in (element_of(node) or {}).get("type", ())
+        if holds_text and isinstance(value, str):
+            return f"Write a list, such as {quoted(value.split())}."
+        return "Write a list: start each item with `- `."
+    if "object" in types and isinstance(value, list):
+        return "Write `key: value` entries, with no `- ` before them."
+    return None

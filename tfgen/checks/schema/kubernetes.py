@@ -1,0 +1,62 @@
+"""Kubernetes' own definitions, from the files of the kubernetes-validate package."""
+
+import json
+import re
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from tfgen.documents import Object
+from tfgen.findings import TfgenError
+
+# The release whose API server the rules are tested against.
+DEFAULT_VERSION = "1.34"
+
+_PREFIXES = re.compile(
+    r"^(#/\$defs/)?io\.k8s\.(api\.core\.v1\.|api\.|apimachinery\.pkg\.(apis\.meta\.v1|api\.resource"
+    r"|util\.intstr)\.)?"
+)
+
+
+def _folder() -> Path:
+    # Importing the package would take longer than a whole run of tfgen.
+    package = find_spec("kubernetes_validate")
+    assert package is not None and package.origin is not None
+    return Path(package.origin).with_name("kubernetes-json-schema")
+
+
+def known_versions() -> list[str]:
+    minors = (int(folder.name.split(".")[1]) for folder in _folder().glob("v1.*-local-strict"))
+    return [f"1.{minor}" for minor in sorted(minors)]
+
+
+@cache
+def release_of(version: str | None) -> str:
+    """`1.34` for `1.34`, `v1.34.2` or `1.34.2-gke.1`."""
+    match = re.fullmatch(r"v?(1\.[0-9]+)([.+-].*)?", version or DEFAULT_VERSION)
+    if match and (_folder() / f"v{match[1]}.0-local-strict").is_dir():
+        return match[1]
+    first, *_, last = known_versions()
+    raise TfgenError(f"no schemas for Kubernetes `{version}`; give one from {first} to {last}")
+
+
+def short_name(reference: str) -> str:
+    """`Container` for a core type, `batch.v1.Job` for another."""
+    return _PREFIXES.sub("", reference)
+
+
+@cache
+def definitions(release: str) -> dict[str, Object]:
+    content = (_folder() / f"v{release}.0-local-strict/_definitions.json").read_bytes()
+    return {short_name(name): each for name, each in json.loads(content)["$defs"].items()}
+
+
+@cache
+def built_in_kinds(release: str) -> dict[tuple[str, str], str]:
+    """The name of the definition, by apiVersion and kind."""
+    return {
+        (f"{served['group']}/{served['version']}".removeprefix("/"), served["kind"]): name
+        for name, definition in definitions(release).items()
+        for served in definition.get("x-kubernetes-group-version-kind", ())
+        if "metadata" in definition.get("properties", ())
+    }

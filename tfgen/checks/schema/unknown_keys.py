@@ -1,0 +1,181 @@
+"""Works out what a key that the schema does not have was meant to be."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tfgen.checks.fields import Fault
+from tfgen.checks.schema import tfjob
+from tfgen.checks.schema.compiled import Schema, definition_of, element_of
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Rule, declare_rule, format_path
+from tfgen.phrases import closest, listed, quoted
+
+UNKNOWN_FIELD = declare_rule(
+    "unknown-field",
+    "error",
+    reason="kubectl refuses a field that the kind does not have, and lenient clients drop it.",
+    fix="Remove the field, or correct its name.",
+)
+MISPLACED_FIELD = declare_rule(
+    "misplaced-field",
+    "error",
+    reason="The field exists, but at another level. Here it is refused or dropped.",
+    fix="Move the field to where it belongs.",
+)
+RETIRED_FIELD = declare_rule(
+    "retired-field",
+    "error",
+    reason="The field belongs to an earlier TFJob API, and kubeflow.org/v1 refuses or drops it.",
+    fix="Run `tfgen migrate --write` on the file.",
+)
+
+# A stray key is sought in the objects around it and in these, not in every corner of a pod.
+_MAIN_OBJECTS = {
+    *tfjob.DEFINITIONS,
+    *("ObjectMeta", "PodTemplateSpec", "PodSpec", "Container", "ResourceRequirements"),
+    *("Affinity", "PodSecurityContext", "SecurityContext"),
+    *("apps.v1.DeploymentSpec", "batch.v1.JobSpec"),
+}
+_ANY = "*"
+_JSON_TYPES = {dict: "object", list: "array"}
+
+
+class SchemaFault(NamedTuple):
+    """`spoilt` holds the fields that no rule should judge because of this fault."""
+
+    rule: Rule
+    fault: Fault
+    spoilt: list[FieldPath]
+
+
+def unknown_key_faults(
+    schema: Schema, document: Document, path: FieldPath, keys: list[str]
+) -> Iterator[SchemaFault]:
+    node = schema.node_at(path)
+    fields, owner = schema.fields_of(node), definition_of(node)
+    homes: dict[FieldPath, list[str]] = defaultdict(list)
+    for key in keys:
+        value = dig(document.data, *path, key)
+        if key in tfjob.RETIRED.get(owner, ()):
+            yield _retired(document, path, key)
+        elif meant := _respelling(key, fields):
+            yield _misspelt(document, path, key, meant)
+        elif (home := _home(schema, path, key, value)) is not None:
+            homes[home].append(key)
+        elif meant := closest(key, fields):
+            yield _misspelt(document, path, key, meant)
+        else:
+            yield _unknown(schema, document, path, key)
+    for home, strays in homes.items():
+        yield _misplaced(document, path, strays, home)
+
+
+def _respelling(key: str, fields: Object) -> str | None:
+    plain = key.lower().replace("_", "").replace("-", "")
+    return next((field for field in fields if field.lower() == plain), None)
+
+
+def _retired(document: Document, path: FieldPath, key: str) -> SchemaFault:
+    message = f"{quoted(key)} is a field of an earlier TFJob API"
+    spoilt = [(*path, "tfReplicaSpecs")] if _respelling(key, {"replicaSpecs": None}) else []
+    return SchemaFault(RETIRED_FIELD, Fault(document, (*path, key), message, None, True), spoilt)
+
+
+def _misspelt(document: Document, path: FieldPath, key: str, meant: str) -> SchemaFault:
+    message = f"unknown field {quoted(key)}; did you mean {quoted(meant)}?"
+    fault = Fault(document, (*path, key), message, f"Rename it to {quoted(meant)}.", True)
+    is_taken = dig(document.data, *path, meant) is not None
+    return SchemaFault(UNKNOWN_FIELD, fault, [] if is_taken else [(*path, meant)])
+
+
+def _unknown(schema: Schema, document: Document, path: FieldPath, key: str) -> SchemaFault:
+    node = schema.node_at(path)
+    fields, owner = schema.fields_of(node), definition_of(node)
+    message, fix = f"unknown field {quoted(key)}", None
+    spoilt: list[FieldPath] = []
+    if schema.is_tfjob and key in tfjob.NOT_IN_CRD.get(owner, ()):
+        message = f"the TFJob CRD does not have the pod field {quoted(key)}"
+    elif owner.endswith("ResourceRequirements"):
+        fix = "Put amounts under `requests` or `limits`."
+        spoilt = [(*path, "requests"), (*path, "limits")]
+    elif len(fields) <= 8:
+        fix = f"Remove it. The fields here are {listed(fields, 'and')}."
+    return SchemaFault(UNKNOWN_FIELD, Fault(document, (*path, key), message, fix, True), spoilt)
+
+
+def _misplaced(
+    document: Document, path: FieldPath, keys: list[str], home: FieldPath
+) -> SchemaFault:
+    is_one = len(keys) == 1
+    place = _described(home)
+    message = f"{listed(keys, 'and')} {'belongs' if is_one else 'belong'} {place}"
+    fix = f"Move {'it' if is_one else 'them'} there"
+    was_v1_layout = home == ("spec", "runPolicy") or keys == ["schedulerName"]
+    if document.kind == "TFJob" and path == ("spec",) and was_v1_layout:
+        fix += ", or run `tfgen migrate --write` on the file"
+    spoilt = [
+        (*target, key)
+        for target in _matches(document.data, home)
+        for key in keys
+        if dig(document.data, *target, key) is None
+    ]
+    fault = Fault(document, (*path, keys[0]), message, fix + ".", True)
+    return SchemaFault(MISPLACED_FIELD, fault, spoilt)
+
+
+def _described(home: FieldPath) -> str:
+    """Names a place from the role down, so that the same slip in two roles reads the same."""
+    if home[:2] == ("spec", "tfReplicaSpecs") and len(home) > 2:
+        role = "each role" if home[2] == _ANY else "the role"
+        return f"in {role}'s `{_path_text(home[3:])}`" if home[3:] else f"directly in {role}"
+    return f"in `{_path_text(home)}`" if home else "at the top level"
+
+
+def _path_text(path: FieldPath) -> str:
+    return format_path(path).replace(f'["{_ANY}"]', "[]")
+
+
+def _home(schema: Schema, path: FieldPath, key: str, value: Any) -> FieldPath | None:
+    """The nearest object that has such a field, with `*` for any item or role."""
+    homes = []
+    for depth in range(len(path), -1, -1):
+        start = path[:depth]
+        for home, fields in _objects_from(schema, schema.node_at(start), start, start == path):
+            if key in fields and _fits(value, fields[key]):
+                homes.append((len(path) - depth + len(home) - depth, home))
+    return min(homes, key=lambda entry: entry[0])[1] if homes else None
+
+
+def _objects_from(
+    schema: Schema, node: Object, path: FieldPath, with_every_child: bool
+) -> Iterator[tuple[FieldPath, dict[str, Object]]]:
+    fields = schema.fields_of(node)
+    yield path, fields
+    for key, field in fields.items():
+        element = element_of(field)
+        child, steps = (element, (key, _ANY)) if element else (field, (key,))
+        if definition_of(child) in _MAIN_OBJECTS and key != "initContainers":
+            yield from _objects_from(schema, child, (*path, *steps), False)
+        elif with_every_child and not element:
+            yield (*path, *steps), schema.fields_of(child)
+
+
+def _fits(value: Any, field: Object) -> bool:
+    types = field.get("type", ["object"])
+    kind = _JSON_TYPES.get(type(value))
+    return kind in types if kind else value is None or not {"object", "array"} & set(types)
+
+
+def _matches(data: Any, pattern: FieldPath) -> list[FieldPath]:
+    """The paths that `pattern` stands for in `data`; `*` stays where there is nothing to match."""
+    paths: list[FieldPath] = [()]
+    for step in pattern:
+        paths = [(*path, each) for path in paths for each in _steps(dig(data, *path), step)]
+    return paths
+
+
+def _steps(value: Any, step: str | int) -> list[str | int]:
+    if step != _ANY or not isinstance(value, dict | list):
+        return [step]
+    return list(value if isinstance(value, dict) else range(len(value)))

@@ -1,0 +1,180 @@
+"""The fields that many rules read, with what the operator and Kubernetes assume about them."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from tfgen.checks.fields import Field, Root
+from tfgen.documents import Document, dig
+
+ROLES = ("Chief", "Master", "Worker", "PS", "Evaluator")
+TRAINER = "tensorflow"
+PORT_NAME = "tfjob-port"
+DEFAULT_PORT = 2222
+OPERATOR_LABEL = "training.kubeflow.org/"
+
+_ROLES_BY_LOWER_CASE = {role.lower(): role for role in ROLES}
+
+
+class Manifest(Root):
+    """One Kubernetes object, and the `neighbours` that came in the same input."""
+
+    def __init__(self, document: Document, neighbours: "Neighbours") -> None:
+        super().__init__(document)
+        self.kind = document.kind
+        self.neighbours = neighbours
+
+    @property
+    def name(self) -> str:
+        return self["metadata"]["name"].text
+
+    @property
+    def namespace(self) -> str:
+        return self["metadata"]["namespace"].text
+
+    @property
+    def labels(self) -> Field:
+        return self["metadata"]["labels"]
+
+    @property
+    def annotations(self) -> Field:
+        return self["metadata"]["annotations"]
+
+
+class Neighbours:
+    """The objects of one input, by kind and name."""
+
+    def __init__(self) -> None:
+        self._by_kind: dict[str, dict[str, list[Manifest]]] = defaultdict(dict)
+
+    def add(self, manifest: Manifest) -> None:
+        if isinstance(name := dig(manifest.raw, "metadata", "name"), str):
+            self._by_kind[manifest.kind].setdefault(name, []).append(manifest)
+
+    def names(self, kind: str) -> list[str]:
+        return list(self._by_kind[kind])
+
+    def named(self, kind: str, name: str) -> list[Manifest]:
+        return self._by_kind[kind].get(name, [])
+
+    def find(self, kind: str, name: str, namespace: str) -> Manifest | None:
+        """An object with no namespace goes wherever it is applied, so it matches any."""
+        for manifest in self.named(kind, name):
+            if not namespace or manifest.namespace in ("", namespace):
+                return manifest
+        return None
+
+
+class Container(Field):
+    __slots__ = ()
+
+    @property
+    def pod(self) -> "Pod":
+        pod = self.enclosing(Pod)
+        assert pod is not None
+        return pod
+
+    @property
+    def is_init(self) -> bool:
+        return self.parent is not None and self.parent.key == "initContainers"
+
+    def variable(self, name: str) -> Field | None:
+        return next((entry for entry in self["env"] if entry["name"].raw == name), None)
+
+    def amounts(self) -> dict[str, Field]:
+        """By resource, the limit or else the request."""
+        resources = self["resources"]
+        return {entry.key: entry for entry in (*resources["requests"], *resources["limits"])}
+
+
+class Pod(Field):
+    """A pod's `spec`, in a TFJob or in any built-in kind."""
+
+    __slots__ = ()
+
+    @property
+    def manifest(self) -> Manifest:
+        manifest = self.enclosing(Manifest)
+        assert manifest is not None
+        return manifest
+
+    @property
+    def metadata(self) -> Field:
+        assert self.parent is not None
+        return self.parent["metadata"]
+
+    @property
+    def containers(self) -> list[Container]:
+        return self["containers"].children(Container)
+
+    @property
+    def all_containers(self) -> list[Container]:
+        return self["initContainers"].children(Container) + self.containers
+
+
+class Role(Field):
+    """An entry of `tfReplicaSpecs`."""
+
+    __slots__ = ()
+
+    @property
+    def job(self) -> "Job":
+        job = self.enclosing(Job)
+        assert job is not None
+        return job
+
+    @property
+    def name(self) -> str:
+        """The operator's spelling, or the key itself if the operator knows no such role."""
+        return _ROLES_BY_LOWER_CASE.get(self.key.lower(), str(self.key))
+
+    @property
+    def replicas(self) -> int:
+        count: int | None = self["replicas"].value
+        return 1 if count is None else count
+
+    @property
+    def restart_policy(self) -> str:
+        return self["restartPolicy"].text or "Never"
+
+    @property
+    def pod(self) -> Pod:
+        spec = self["template"]["spec"]
+        return Pod(spec.value, spec.parent, spec.key)
+
+    @property
+    def trainer(self) -> Container | None:
+        return next((each for each in self.pod.containers if each["name"].value == TRAINER), None)
+
+
+class Job(Manifest):
+    """A kubeflow.org/v1 TFJob."""
+
+    @cached_property
+    def roles(self) -> list[Role]:
+        return self["spec"]["tfReplicaSpecs"].children(Role)
+
+    @cached_property
+    def active_roles(self) -> list[Role]:
+        """The roles that have pods."""
+        return [role for role in self.roles if role["replicas"].raw != 0]
+
+    @property
+    def run_policy(self) -> Field:
+        return self["spec"]["runPolicy"]
+
+    @property
+    def clean_pod_policy(self) -> str:
+        return self.run_policy["cleanPodPolicy"].text or "None"
+
+    @property
+    def pod_count(self) -> int:
+        return sum(role.replicas for role in self.roles)
+
+    @property
+    def deciding_role(self) -> Role | None:
+        """The role whose exit makes the job succeed."""
+        roles = (self.role(name) for name in ("Chief", "Master", "Worker"))
+        return next((role for role in roles if role is not None), None)
+
+    def role(self, name: str) -> Role | None:
+        return next((role for role in self.roles if role.name == name), None)
