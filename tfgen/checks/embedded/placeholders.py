@@ -19,34 +19,27 @@ class Masked:
 
     def restore(self, text: str) -> str:
         """Puts the placeholders back into `text`: an edited copy, or one value from it."""
-        for word, original in self.originals.items():
-            text = text.replace(word, original)
+        for word in sorted(self.originals, key=len, reverse=True):
+            text = text.replace(word, self.originals[word])
         return text
 
 
 def mask(text: str) -> Masked:
     """Makes each placeholder a plain word, and each line of Go control actions a comment."""
-    words: dict[str, str] = {}
-    stem = unused_stem(text)
-
-    def word_for(original: str, lead: str = "") -> str:
-        return words.setdefault(original, f"{lead}{stem}{len(words)}x")
-
-    def masked_line(line: str) -> str:
-        if _holds_only(CONTROL_ACTION.match, line):
-            return line.replace(line.strip(), word_for(line.strip(), "#"))
-        return PLACEHOLDER.sub(lambda match: word_for(match[0]), line)
-
-    masked = "\n".join(map(masked_line, text.split("\n")))
-    return Masked(masked, {word: original for original, word in words.items()})
-
-
-def unused_stem(text: str) -> str:
-    """A short start for stand-in words, valid in any name, that `text` does not hold."""
     stem = "zq"
     while stem in text:
         stem += "z"
-    return stem
+    return _mask(text, lambda number, width: f"{stem}{number}x")
+
+
+def mask_as_numbers(text: str) -> Masked:
+    """Like `mask`, with digits of the same width: nothing moves, and YAML shows what is quoted."""
+    return _mask(text, lambda number, width: f"97{number:0{max(width - 3, 1)}}9")
+
+
+def stands_alone(line: str) -> bool:
+    """Whether the line is only placeholders, which may then become any number of fields."""
+    return bool(line.strip()) and not PLACEHOLDER.sub("", line).strip()
 
 
 def tag_of(placeholder: str) -> str:
@@ -54,6 +47,16 @@ def tag_of(placeholder: str) -> str:
     return placeholder.removeprefix("$").strip("{}").strip()
 
 
-def _holds_only(is_wanted: Callable[[str], object], line: str) -> bool:
-    found = PLACEHOLDER.findall(line)
-    return bool(found) and all(map(is_wanted, found)) and not PLACEHOLDER.sub("", line).strip()
+def _mask(text: str, stand_in: Callable[[int, int], str]) -> Masked:
+    words: dict[str, str] = {}
+
+    def word_for(original: str, lead: str = "") -> str:
+        return words.setdefault(original, lead + stand_in(len(words), len(original) - len(lead)))
+
+    def masked_line(line: str) -> str:
+        if stands_alone(line) and all(map(CONTROL_ACTION.match, PLACEHOLDER.findall(line))):
+            return line.replace(line.strip(), word_for(line.strip(), "#"))
+        return PLACEHOLDER.sub(lambda match: word_for(match[0]), line)
+
+    masked = "\n".join(map(masked_line, text.split("\n")))
+    return Masked(masked, {word: original for original, word in words.items()})

@@ -1,0 +1,113 @@
+"""One resource template of an Argo workflow."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from tfgen.checks.embedded.manifest import Manifest
+from tfgen.checks.embedded.placeholders import PLACEHOLDER, tag_of
+from tfgen.checks.embedded.sites import template_paths
+from tfgen.checks.embedded.statuses import JobShape
+from tfgen.checks.embedded.workflow import Workflow
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Location
+
+_ROLES = ("spec", "tfReplicaSpecs")
+JOB_KINDS = ("TFJob", "PyTorchJob", "JobSet", "TrainJob")
+
+
+class Step:
+    def __init__(self, workflow: Workflow, path: FieldPath, steps: list["Step"]) -> None:
+        self.workflow = workflow
+        self.path = path
+        self.template: Object = dig(workflow.data, *path)
+        self.resource: Object = self.template["resource"]
+        self._steps = steps
+
+    @cached_property
+    def manifest(self) -> Manifest | None:
+        if not isinstance(self.resource.get("manifest"), str):
+            return None
+        path = (*self.path, "resource", "manifest")
+        return Manifest(self.workflow.document, path, self.sample)
+
+    @cached_property
+    def target(self) -> Document:
+        """The object that the step acts on; an empty one if that cannot be read."""
+        documents = self.manifest.documents if self.manifest else []
+        return documents[0] if documents else Document({}, lambda *_: self.at("resource"))
+
+    @property
+    def action(self) -> Any:
+        return self.resource.get("action")
+
+    @property
+    def creates(self) -> bool:
+        return self.action in ("create", "apply", "replace")
+
+    @property
+    def starts_job(self) -> bool:
+        return self.creates and self.target.kind in JOB_KINDS
+
+    @property
+    def is_on_current_tfjob(self) -> bool:
+        return (self.target.api_version, self.target.kind) == ("kubeflow.org/v1", "TFJob")
+
+    @property
+    def known_roles(self) -> list[str] | None:
+        """The TFJob's roles as its status spells them, if the manifest shows them all."""
+        roles = list(JobShape.of(self.target.data).replicas) if self.creates else []
+        return roles if roles and len(roles) == len(self.written(*_ROLES)) else None
+
+    @property
+    def is_retried(self) -> bool:
+        strategy = self.setting("retryStrategy")
+        strategy = dig(self.workflow.spec, "retryStrategy") if strategy is None else strategy
+        return isinstance(strategy, dict) and strategy.get("limit") not in (0, "0")
+
+    @property
+    def name(self) -> str:
+        """The object's name with its placeholders, or nothing."""
+        name = self.written("metadata", "name")
+        return name if isinstance(name, str) else ""
+
+    def setting(self, key: str) -> Any:
+        return self.template.get(key, dig(self.workflow.spec, "templateDefaults", key))
+
+    def written(self, *path: str | int) -> Any:
+        """A field of the object, with its placeholders in place."""
+        manifest = self.manifest
+        return manifest.as_written(*path) if manifest and manifest.documents else None
+
+    def tags_in(self, text: Any) -> set[str]:
+        """The variables that the text holds once its parameters are filled in."""
+        filled = self.workflow.with_arguments(str(text), self.path)
+        return set(map(tag_of, PLACEHOLDER.findall(filled)))
+
+    def sample(self, placeholder: str) -> str | None:
+        return self.workflow.sample(placeholder, self.path)
+
+    def at(self, *path: str | int, key: bool = False) -> Location:
+        """A field of the template."""
+        return self.workflow.document.locate((*self.path, *path), key)
+
+    def others(self, *actions: str) -> Iterator["Step"]:
+        """The workflow's other steps that take one of these actions on the same kind."""
+        kind = self.target.kind.lower()
+        for other in self._steps:
+            if other is not self and other.action in actions:
+                flags = str(other.resource.get("flags")).lower()
+                if other.target.kind.lower() == kind or kind in flags:
+                    yield other
+
+    @property
+    def is_deleted_later(self) -> bool:
+        return any(self.others("delete"))
+
+
+def steps_of(workflow: Workflow) -> list[Step]:
+    steps: list[Step] = []
+    for path in template_paths(workflow.data):
+        if isinstance(dig(workflow.data, *path, "resource"), dict):
+            steps.append(Step(workflow, path, steps))
+    return steps
