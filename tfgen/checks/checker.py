@@ -44,7 +44,7 @@ class Checker:
 
     def __init__(self, kubernetes_version: str | None = None, ignore: Collection[str] = ()) -> None:
         self.release = release_of(kubernetes_version)
-        self.neighbours = Neighbours()
+        self.neighbours = Neighbours(int(self.release.removeprefix("1.")))
         self._ignore = set(ignore)
         self._faults: list[tuple[Rule, Fault]] = []
         self._findings: list[Finding] = []
@@ -60,6 +60,7 @@ class Checker:
             self._faults, self._findings = [], list(document.faults)
             if shaped:
                 self._judge(shaped)
+                self._check_host(document)
             elif not (self._check_identity(document) or self._check_host(document)):
                 not_checked[document.kind if document.api_version else ""] += 1
             ignored = self._ignore | ignored_by(document)
@@ -123,9 +124,16 @@ class Checker:
         return found is not None
 
     def _check_host(self, document: Document) -> bool:
-        if not document.api_version.startswith(_GROUPS_THAT_EMBED):
+        if not _may_embed(document):
             return False
         return bool(import_module("tfgen.checks.embedded").check_host(document, self))
+
+
+def _may_embed(document: Document) -> bool:
+    """A quick test, which spares most runs the import of the rules for pipelines."""
+    if document.kind == "ConfigMap":  # Katib keeps trial templates in them
+        return "kubeflow.org/" in str(dig(document.data, "data"))
+    return document.kind != "TFJob" and document.api_version.startswith(_GROUPS_THAT_EMBED)
 
 
 def ignored_by(document: Document) -> set[str]:

@@ -1,7 +1,9 @@
 """The fields that many rules read, with what the operator and Kubernetes assume about them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 from tfgen.checks.fields import Field, Root
 from tfgen.documents import Document, dig
@@ -12,6 +14,7 @@ PORT_NAME = "tfjob-port"
 DEFAULT_PORT = 2222
 OPERATOR_LABEL = "training.kubeflow.org/"
 
+Answer = TypeVar("Answer")
 _ROLES_BY_LOWER_CASE = {role.lower(): role for role in ROLES}
 
 
@@ -41,27 +44,43 @@ class Manifest(Root):
 
 
 class Neighbours:
-    """The objects of one input, by kind and name."""
+    """The objects of one input, and the minor release of the Kubernetes that they are for."""
 
-    def __init__(self) -> None:
-        self._by_kind: dict[str, dict[str, list[Manifest]]] = defaultdict(dict)
+    def __init__(self, minor_release: int) -> None:
+        self.minor_release = minor_release
+        self._by_kind: dict[str, list[Manifest]] = defaultdict(list)
+        self._by_name: dict[tuple[str, str], dict[str, list[Manifest]]] = defaultdict(dict)
+        self._answers: dict[object, Any] = {}
 
     def add(self, manifest: Manifest) -> None:
-        if isinstance(name := dig(manifest.raw, "metadata", "name"), str):
-            self._by_kind[manifest.kind].setdefault(name, []).append(manifest)
+        name, namespace = (dig(manifest.raw, "metadata", key) for key in ("name", "namespace"))
+        if isinstance(name, str) and isinstance(namespace, str | None):
+            self._by_kind[manifest.kind].append(manifest)
+            self._by_name[manifest.kind, name].setdefault(namespace or "", []).append(manifest)
 
-    def names(self, kind: str) -> list[str]:
-        return list(self._by_kind[kind])
+    def of_kind(self, kind: str) -> list[Manifest]:
+        return self._by_kind[kind]
 
-    def named(self, kind: str, name: str) -> list[Manifest]:
-        return self._by_kind[kind].get(name, [])
+    def by_namespace(self, kind: str, name: str) -> dict[str, list[Manifest]]:
+        return self._by_name.get((kind, name), {})
 
-    def find(self, kind: str, name: str, namespace: str) -> Manifest | None:
-        """An object with no namespace goes wherever it is applied, so it matches any."""
-        for manifest in self.named(kind, name):
-            if not namespace or manifest.namespace in ("", namespace):
-                return manifest
-        return None
+    def find(self, kind: str, name: str, namespace: str = "") -> Manifest | None:
+        """The object that a reference means, unless several could be meant.
+
+        An object with no namespace goes wherever it is applied, so it matches any.
+        """
+        places = self.by_namespace(kind, name)
+        matches = places.get(namespace) or places.get("") or []
+        if not namespace and len(places) == 1:
+            [matches] = places.values()
+        return matches[0] if len(matches) == 1 else None
+
+    def once(self, question: Callable[..., Answer], *arguments: object) -> Answer:
+        """`question(self, *arguments)`, worked out once for all the objects of the input."""
+        if (key := (question, *arguments)) not in self._answers:
+            self._answers[key] = question(self, *arguments)
+        answer: Answer = self._answers[key]
+        return answer
 
 
 class Container(Field):
@@ -103,6 +122,18 @@ class Pod(Field):
         return self.parent["metadata"]
 
     @property
+    def restart_policy(self) -> str:
+        """In a TFJob, the role's policy replaces the pod's own."""
+        if (role := self.enclosing(Role)) is None:
+            return self["restartPolicy"].text or "Always"
+        return role.restart_policy.replace("ExitCode", "Never")
+
+    def marked(self, key: str) -> Field:
+        """The label of this key, or else the annotation."""
+        label = self.metadata["labels"][key]
+        return label if label.is_set else self.metadata["annotations"][key]
+
+    @property
     def containers(self) -> list[Container]:
         return self["containers"].children(Container)
 
@@ -113,8 +144,6 @@ class Pod(Field):
 
 class Role(Field):
     """An entry of `tfReplicaSpecs`."""
-
-    __slots__ = ()
 
     @property
     def job(self) -> "Job":
@@ -136,12 +165,12 @@ class Role(Field):
     def restart_policy(self) -> str:
         return self["restartPolicy"].text or "Never"
 
-    @property
+    @cached_property
     def pod(self) -> Pod:
         spec = self["template"]["spec"]
         return Pod(spec.value, spec.parent, spec.key)
 
-    @property
+    @cached_property
     def trainer(self) -> Container | None:
         return next((each for each in self.pod.containers if each["name"].value == TRAINER), None)
 

@@ -21,7 +21,7 @@ _FORMAT_KEYWORDS: dict[str, Object] = {
 # The prefix names the variant of a format that also takes empty text.
 OPTIONAL = "optional-"
 _CHECKERS = {name: form.accepts for name, form in FORMATS.items()} | {
-    OPTIONAL + name: lambda text, accepts=form.accepts: not text or accepts(text)  # type: ignore[misc]
+    OPTIONAL + name: lambda text, accepts=form.accepts: not text or accepts(text)
     for name, form in FORMATS.items()
 }
 
@@ -106,8 +106,6 @@ class Schema:
             # A custom resource loses its null fields and map entries, but keeps null items.
             items = constraint.get("items", {})
             node["items"] = self._node(source["items"], items, is_nullable=not self.is_tfjob)
-            if keys := source.get("x-kubernetes-list-map-keys"):
-                node["x-keys"] = keys
         elif values := source.get("additionalProperties"):
             entries = constraint.get("additionalProperties", {})
             node["additionalProperties"] = self._node(values, entries, is_nullable=True)

@@ -87,6 +87,7 @@ _PODS = {
         "preemptionPolicy": _one_of("PreemptLowerPriority", "Never"),
         "priorityClassName": _SUBDOMAIN,
         "runtimeClassName": _SUBDOMAIN,
+        "serviceAccount": _SUBDOMAIN,
         "serviceAccountName": _SUBDOMAIN,
     },
     "PodOS": {"name": REQUIRED | _one_of("linux", "windows")},
@@ -215,7 +216,8 @@ _VOLUMES = {
     "ISCSIVolumeSource": _required("targetPortal", "iqn") | {"lun": _between(0, 255)},
     "RBDVolumeSource": _required("monitors", "image"),
     "PersistentVolumeClaimSpec": {
-        "accessModes": _each(_ACCESS_MODES["items"]),
+        "accessModes": _ACCESS_MODES,
+        "resources": REQUIRED,
         "storageClassName": _SUBDOMAIN,
         "volumeMode": _one_of("Filesystem", "Block"),
     },

@@ -92,7 +92,7 @@ def schema_faults(
 
 
 def _unexpected(error: ValidationError) -> list[str]:
-    keys = set(error.kind.as_dict()["unexpected"])  # type: ignore[arg-type]
+    keys = set(error.kind.as_dict()["unexpected"])
     assert isinstance(error.instance, dict)
     return [key for key in error.instance if key in keys]
 

@@ -38,7 +38,7 @@ _MAIN_OBJECTS = {
     *("apps.v1.DeploymentSpec", "batch.v1.JobSpec"),
 }
 _ANY = "*"
-_JSON_TYPES = {dict: "object", list: "array"}
+_JSON_TYPES: dict[type, str] = {dict: "object", list: "array"}
 
 
 class SchemaFault(NamedTuple):

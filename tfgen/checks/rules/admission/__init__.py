@@ -1,0 +1,28 @@
+"""What the API server or the operator's webhook refuses, in an object or in its Pods and Services.
+
+A test holds these rules to a real API server, in both directions.
+"""
+
+from tfgen.checks.rules.admission import (
+    containers,
+    environment,
+    metadata,
+    pods,
+    ports,
+    resources,
+    scheduling,
+    security,
+    volumes,
+)
+
+__all__ = [
+    "containers",
+    "environment",
+    "metadata",
+    "pods",
+    "ports",
+    "resources",
+    "scheduling",
+    "security",
+    "volumes",
+]

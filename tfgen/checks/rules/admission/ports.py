@@ -1,0 +1,83 @@
+"""Ports, in pods and in the Services that the operator makes from them."""
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field
+from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, Container, Pod, Role
+from tfgen.phrases import quoted
+
+
+@rule(
+    "duplicate-port-name",
+    "error",
+    on=("Container", "ServiceSpec"),
+    reason="A name stands for one port.",
+    fix="Rename one of the two ports.",
+)
+def duplicate_port_name(owner: Field) -> Faults:
+    seen = set()
+    for port in owner["ports"]:
+        if (name := port["name"].text) and name in seen:
+            yield port["name"].fault(f"two ports are named {quoted(name)}")
+        seen.add(name)
+
+
+@rule(
+    "invalid-service-ports",
+    "error",
+    on=("ReplicaSpec", "ServiceSpec"),
+    reason="A Service with several ports needs a name and a number of its own for each. A "
+    "replica's "
+    "Service has every port of the `tensorflow` container, and `tfjob-port`, 2222 unless declared.",
+    fix="Give the port a `name`; the one that TensorFlow listens on is `tfjob-port`.",
+)
+def invalid_service_ports(owner: Field) -> Faults:
+    if isinstance(owner, Role):
+        if owner.trainer is not None and owner["replicas"].raw != 0:
+            yield from _trainer_port_faults(owner.trainer)
+    elif len(ports := list(owner["ports"])) > 1:
+        for port in ports:
+            if not port["name"]:
+                yield port.fault(f"port {port['port'].value} has no name", "Give it a `name`.")
+    elif not ports and owner["clusterIP"].value != "None" and owner["type"].value != "ExternalName":
+        yield owner["ports"].fault("the Service has no ports", "Add `ports`.")
+
+
+def _trainer_port_faults(trainer: Container) -> Faults:
+    ports = list(trainer["ports"])
+    is_declared = any(port["name"].value == PORT_NAME for port in ports)
+    protocols: dict[int, str] = {}
+    for port in ports:
+        number, protocol = port["containerPort"].value, port["protocol"].text or "TCP"
+        if not port["name"]:
+            yield port.fault(f"port {number} has no name, so the replica's Service is refused")
+        elif number == DEFAULT_PORT and not is_declared:
+            message = f"port {number} clashes with the `{PORT_NAME}` that the operator adds"
+            yield port["name"].fault(message, f"Name it `{PORT_NAME}`.")
+        elif protocols.setdefault(number, protocol) != protocol:
+            message = f"the replica's Service would have port {number} twice, both as TCP"
+            yield port.fault(message, "Declare the number once.")
+
+
+@rule(
+    "host-port-conflict",
+    "error",
+    on="PodSpec",
+    reason="A pod can hold a port of its node only once, and on the host network a container's "
+    "port is the node's.",
+    fix="Remove `hostPort`, or choose another port.",
+)
+def host_port_conflict(pod: Pod) -> Faults:
+    is_on_host = bool(pod["hostNetwork"])
+    taken = set()
+    for container in pod.all_containers:
+        for port in container["ports"]:
+            inner = port["containerPort"].value
+            outer = port["hostPort"].value or (inner if is_on_host else None)
+            socket = outer, port["protocol"].text or "TCP", port["hostIP"].text
+            if is_on_host and outer != inner:
+                message = f"on the host network, `hostPort` {outer} must equal {inner}"
+                yield port["hostPort"].fault(message)
+            elif outer and socket in taken:
+                yield port["hostPort"].fault(f"the node's port {outer} is taken twice")
+            if not container.is_init:
+                taken.add(socket)

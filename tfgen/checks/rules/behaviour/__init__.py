@@ -1,0 +1,27 @@
+"""Jobs that are admitted, but never start, never finish, finish at once or ignore a setting."""
+
+from tfgen.checks.rules.behaviour import (
+    accelerators,
+    containers,
+    gitops,
+    network,
+    policies,
+    queues,
+    references,
+    roles,
+    security,
+    storage,
+)
+
+__all__ = [
+    "accelerators",
+    "containers",
+    "gitops",
+    "network",
+    "policies",
+    "queues",
+    "references",
+    "roles",
+    "security",
+    "storage",
+]

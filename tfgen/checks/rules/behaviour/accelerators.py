@@ -1,0 +1,152 @@
+"""GPUs and TPUs."""
+
+import re
+
+from tfgen import tpu
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field
+from tfgen.checks.rules.admission.resources import amount_of
+from tfgen.checks.views import Container, Job, Role
+from tfgen.phrases import counted, did_you_mean, listed, quoted
+
+_GPUS = ("nvidia.com/gpu", "amd.com/gpu")
+_TPU = "google.com/tpu"
+_ACCELERATOR_LABEL = "cloud.google.com/gke-tpu-accelerator"
+_TOPOLOGY_LABEL = "cloud.google.com/gke-tpu-topology"
+_GPU_IMAGE = re.compile(r"[-:_](gpu|cuda[\d.]*)([-:_@]|$)|^nvcr\.io/nvidia/tensorflow|nvidia/cuda")
+_MISSPELT_GPU = re.compile(r"nvidia([.-]?(com|io|org))?/gpus?|gpu/nvidia|.*k8s\.io/gpu", re.I)
+_RETIRED = {
+    "cloud-tpus.google.com/": "Ask for `google.com/tpu` on a TPU slice (`tpu` in a job file).",
+    "alpha.kubernetes.io/nvidia-gpu": "Use `nvidia.com/gpu`.",
+}
+
+
+@rule(
+    "retired-resource",
+    "error",
+    on="Container",
+    reason="No node offers `cloud-tpus.google.com/*` or `alpha.kubernetes.io/nvidia-gpu` any more, "
+    "so the pod stays Pending.",
+    fix="Use `google.com/tpu` or `nvidia.com/gpu`.",
+)
+def retired_resource(container: Container) -> Faults:
+    for name, amount in container.amounts().items():
+        for prefix, fix in _RETIRED.items():
+            if name.startswith(prefix) and (amount.is_unknown or amount_of(amount)):
+                yield amount.fault(f"the resource {quoted(name)} is retired", fix, at_key=True)
+
+
+@rule(
+    "misspelt-gpu",
+    "warning",
+    on="Container",
+    reason="Any name with a domain is admitted as a resource; the pod then waits for a node "
+    "with it.",
+    fix="Write `nvidia.com/gpu`.",
+)
+def misspelt_gpu(container: Container) -> Faults:
+    for name, amount in container.amounts().items():
+        if name not in _GPUS and _MISSPELT_GPU.fullmatch(name):
+            yield amount.fault(f"no device plugin offers {quoted(name)}", at_key=True)
+
+
+@rule(
+    "gpu-image-without-gpu",
+    "warning",
+    on="TFJob",
+    reason="A pod that asks for no GPU may land on a node without one, and train on the CPU.",
+    fix="Add `nvidia.com/gpu` to `resources.limits` (`gpu: 1` in a job file), or use a CPU image.",
+)
+def gpu_image_without_gpu(job: Job) -> Faults:
+    trainers = [role.trainer for role in job.active_roles if role.trainer is not None]
+    images = [each["image"] for each in trainers if _GPU_IMAGE.search(each["image"].text)]
+    if images and not any(map(_asks_for_a_device, trainers)):
+        yield images[0].fault(
+            f"{quoted(images[0].text)} is built for GPUs, and no pod asks for one"
+        )
+
+
+def _asks_for_a_device(container: Container) -> bool:
+    has_claim = bool(container["resources"]["claims"])
+    return has_claim or any("/" in name or "gpu" in name.lower() for name in container.amounts())
+
+
+@rule(
+    "small-shared-memory",
+    "warning",
+    on="ReplicaSpec",
+    reason="NCCL passes data between a pod's GPUs through /dev/shm, which holds 64 MB by default.",
+    fix="Mount an `emptyDir` volume with `medium: Memory` at `/dev/shm`.",
+)
+def small_shared_memory(role: Role) -> Faults:
+    if role.trainer is None:
+        return
+    for name, count in role.trainer.amounts().items():
+        if name in _GPUS and amount_of(count) > 1 and not role.pod["hostIPC"]:
+            paths = [mount["mountPath"].text.rstrip("/") for mount in role.trainer["volumeMounts"]]
+            if "/dev/shm" not in paths:
+                yield count.fault("several GPUs share the default 64 MB of `/dev/shm`")
+
+
+def _tpu_chips(role: Role) -> Field | None:
+    return None if role.trainer is None else role.trainer.amounts().get(_TPU)
+
+
+def _slice_of(role: Role) -> tuple[str, str]:
+    selector = role.pod["nodeSelector"]
+    return selector[_ACCELERATOR_LABEL].text, selector[_TOPOLOGY_LABEL].text
+
+
+@rule(
+    "tpu-without-slice",
+    "warning",
+    on="ReplicaSpec",
+    reason="GKE places a TPU pod by two node labels: the kind of chip and the slice's topology.",
+    fix=f"Set `{_ACCELERATOR_LABEL}` and `{_TOPOLOGY_LABEL}` in `nodeSelector`.",
+)
+def tpu_without_slice(role: Role) -> Faults:
+    chips, selector = _tpu_chips(role), role.pod["nodeSelector"]
+    if chips is None or role.pod["affinity"]["nodeAffinity"]:
+        return
+    accelerator, topology = _slice_of(role)
+    if not (accelerator and topology) and not selector["cloud.google.com/compute-class"]:
+        yield chips.fault("the pod asks for TPU chips, and does not select a slice", at_key=True)
+    elif accelerator and accelerator not in tpu.ACCELERATORS and "-v3-" not in accelerator:
+        yield selector[_ACCELERATOR_LABEL].fault(
+            f"unknown TPU {quoted(accelerator)}{did_you_mean(accelerator, tpu.ACCELERATORS)}",
+            f"Use {listed(tpu.ACCELERATORS)}.",
+        )
+
+
+@rule(
+    "tpu-slice-mismatch",
+    "error",
+    on="ReplicaSpec",
+    reason="A TPU slice starts only with one pod on each of its hosts, each taking all of that "
+    "host's chips.",
+    fix="Make the replicas and the chips fit the topology.",
+)
+def tpu_slice_mismatch(role: Role) -> Faults:
+    if (chips := _tpu_chips(role)) is None:
+        return
+    accelerator, topology = _slice_of(role)
+    if accelerator not in tpu.ACCELERATORS or not topology:
+        return
+    hosts = {each.chips_per_host: each.hosts for each in tpu.layouts(accelerator, topology)}
+    needed = hosts.get(int(amount_of(chips)))
+    if not hosts:
+        yield role.pod["nodeSelector"][_TOPOLOGY_LABEL].fault(
+            f"there is no {quoted(topology)} slice of {quoted(accelerator)}",
+            f"Use a topology such as {listed(tpu.ACCELERATORS[accelerator]['topologies'])}.",
+        )
+    elif needed is None:
+        message = f"a host of a {quoted(topology)} slice does not have {chips.value} chips"
+        yield chips.fault(message, f"Set `{_TPU}` to {listed(hosts)}.")
+    elif (pods := _pods_on_slice(role)) % needed:
+        message = f"a {quoted(topology)} slice has {needed} hosts, for {counted(pods, 'pod')}"
+        yield role["replicas"].fault(message, f"Run {needed} replicas, or change the topology.")
+
+
+def _pods_on_slice(role: Role) -> int:
+    users = [other for other in role.job.roles if _tpu_chips(other) is not None]
+    return sum(other.replicas for other in users if _slice_of(other) == _slice_of(role))

@@ -1,0 +1,74 @@
+"""Containers that will not start, or will not last."""
+
+import re
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field
+from tfgen.checks.rules.admission.resources import amount_of
+from tfgen.checks.views import Container, Role
+from tfgen.phrases import quoted
+
+_PATH_PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
+_IMAGE = re.compile(
+    rf"(?:[A-Za-z0-9.-]+(?::[0-9]+)?/|\[[0-9a-fA-F:]+\](?::[0-9]+)?/)?{_PATH_PART}(?:/{_PATH_PART})*"
+    r"(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
+)
+_LEAST_MEMORY = 2**20
+
+
+@rule(
+    "invalid-image",
+    "warning",
+    on="Container",
+    reason="A node cannot pull an image whose name is malformed, and the pod waits for ever.",
+    fix="Write `registry/name:tag`, with the name in lower case.",
+)
+def invalid_image(container: Container) -> Faults:
+    image = container["image"]
+    if not _IMAGE.fullmatch(image.text):
+        yield image.fault(f"{quoted(image.text)} is not an image reference")
+
+
+@rule(
+    "command-not-split",
+    "warning",
+    on="Container",
+    reason="No shell reads `command`: its first item is the program's file name, spaces and all.",
+    fix="Make each word an item, or start the list with `sh`, `-c`.",
+)
+def command_not_split(container: Container) -> Faults:
+    program = next(iter(container["command"]), None)
+    if program is not None and re.match(r"[^\s/]+\s+\S|\S+\s+[-/]", program.text):
+        yield program.fault(f"there is no program named {quoted(program.text)}")
+
+
+@rule(
+    "no-resources",
+    "warning",
+    on="ReplicaSpec",
+    reason="A pod that asks for no CPU or memory is put on any node, and is the first to be "
+    "evicted.",
+    fix="Set `resources` with the `cpu` and `memory` that training needs.",
+)
+def no_resources(role: Role) -> Faults:
+    trainer = role.trainer
+    if trainer is None or role["replicas"].raw == 0 or role.pod["resources"]:
+        return
+    has_defaults = role.job.neighbours.of_kind("LimitRange")
+    # A name without a domain is CPU, memory, or a slip that another rule reports.
+    if not has_defaults and all("/" in name for name in trainer.amounts()):
+        yield trainer["resources"].fault("the trainer's `resources` ask for no CPU or memory")
+
+
+@rule(
+    "tiny-memory",
+    "warning",
+    on="ResourceRequirements",
+    reason="Memory with no unit is in bytes, and `m` means thousandths of a byte.",
+    fix="Use the unit `Mi` or `Gi`.",
+)
+def tiny_memory(resources: Field) -> Faults:
+    for memory in resources["limits"]["memory"], resources["requests"]["memory"]:
+        if memory and 0 < amount_of(memory) < _LEAST_MEMORY:
+            yield memory.fault(f"{quoted(memory.value)} is less than a megabyte of memory")
+            return

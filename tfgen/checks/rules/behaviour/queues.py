@@ -1,0 +1,114 @@
+"""Queues, gangs, and marks that work only on the job or only on its pods."""
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field
+from tfgen.checks.views import Job
+from tfgen.phrases import listed, quoted
+
+_KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+_KUEUE_LABELS = (_KUEUE_LABEL, "kueue.x-k8s.io/priority-class")
+_VOLCANO_MARKS = ("scheduling.volcano.sh/queue-name", "volcano.sh/queue-name")
+_POD_MARKS = (
+    "sidecar.istio.io/inject",
+    "linkerd.io/inject",
+    "azure.workload.identity/use",
+    "gke-gcsfuse/volumes",
+    "iam.amazonaws.com/role",
+    "cluster-autoscaler.kubernetes.io/safe-to-evict",
+    "karpenter.sh/do-not-disrupt",
+    "k8s.v1.cni.cncf.io/networks",
+    "vault.hashicorp.com/agent-inject",
+)
+
+
+def _marks(owners: list[Field], keys: tuple[str, ...]) -> list[Field]:
+    """The labels and annotations with these keys, in each `metadata`."""
+    maps = [owner[kind] for owner in owners for kind in ("labels", "annotations")]
+    return [each[key] for each in maps if each for key in each.present(*keys)]
+
+
+def _all_metadata(job: Job) -> list[Field]:
+    return [job["metadata"], *(role.pod.metadata for role in job.roles)]
+
+
+@rule(
+    "kueue-label-misplaced",
+    "warning",
+    on="TFJob",
+    reason="Kueue reads the labels of the TFJob itself. Without one, the job bypasses the queue.",
+    fix="Move it to the TFJob's `metadata.labels`.",
+)
+def kueue_label_misplaced(job: Job) -> Faults:
+    for mark in _marks(_all_metadata(job), _KUEUE_LABELS):
+        if not job.labels[mark.key].is_set:
+            yield mark.fault(f"Kueue does not read `{mark.key}` here", at_key=True)
+
+
+@rule(
+    "managed-without-queue",
+    "warning",
+    on="TFJob",
+    reason="The operator leaves a job that MultiKueue manages alone, and Kueue takes only "
+    "queued jobs.",
+    fix=f"Add the label `{_KUEUE_LABEL}`, or remove `managedBy`.",
+)
+def managed_without_queue(job: Job) -> Faults:
+    manager = job.run_policy["managedBy"]
+    is_labelled = manager and _marks(_all_metadata(job), (_KUEUE_LABEL,))
+    if manager.value == "kueue.x-k8s.io/multikueue" and not is_labelled:
+        yield manager.fault("the job is left to MultiKueue, but names no queue")
+
+
+@rule(
+    "volcano-queue-ignored",
+    "warning",
+    on="TFJob",
+    reason="The operator makes the PodGroup itself, and takes its queue only from the run policy.",
+    fix="Set `spec.runPolicy.schedulingPolicy.queue` instead.",
+)
+def volcano_queue_ignored(job: Job) -> Faults:
+    for mark in _marks(_all_metadata(job), _VOLCANO_MARKS):
+        if mark.value != job.run_policy["schedulingPolicy"]["queue"].value:
+            yield mark.fault(f"the operator does not read `{mark.key}`", at_key=True)
+
+
+@rule(
+    "gang-too-large",
+    "error",
+    on="TFJob",
+    reason="A gang scheduler starts no pod until `minAvailable` of them can run.",
+    fix="Lower `minAvailable`, or remove it to mean all of the job's pods.",
+)
+def gang_too_large(job: Job) -> Faults:
+    least = job.run_policy["schedulingPolicy"]["minAvailable"]
+    if least and least.value > job.pod_count:
+        yield least.fault(f"`minAvailable` is {least.value}, and the job has only {job.pod_count}")
+
+
+@rule(
+    "mixed-schedulers",
+    "warning",
+    on="TFJob",
+    reason="A gang is scheduled together only if one scheduler sees all of its pods.",
+    fix="Give every role the same `schedulerName`.",
+)
+def mixed_schedulers(job: Job) -> Faults:
+    fields = [role.pod["schedulerName"] for role in job.active_roles]
+    names = sorted({field.text or "default-scheduler" for field in fields})
+    if len(names) > 1:
+        field = next(field for field in fields if field)
+        yield field.fault(f"the roles use different schedulers: {listed(names, 'and')}")
+
+
+@rule(
+    "pod-mark-on-job",
+    "warning",
+    on="TFJob",
+    reason="The operator does not copy a TFJob's labels or annotations to its pods, where "
+    "injectors and autoscalers look for them.",
+    fix="Move it to each role's `template.metadata`.",
+)
+def pod_mark_on_job(job: Job) -> Faults:
+    for mark in _marks([job["metadata"]], _POD_MARKS):
+        if not any(role.pod.marked(mark.key).is_set for role in job.roles):
+            yield mark.fault(f"{quoted(mark.key)} has no effect on the TFJob itself", at_key=True)

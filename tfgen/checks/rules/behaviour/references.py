@@ -1,0 +1,143 @@
+"""A job's references to other objects of the same input."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field, Undecided
+from tfgen.checks.views import Job, Manifest, Neighbours, Pod
+from tfgen.phrases import did_you_mean, listed, quoted
+
+_KINDS = ("ConfigMap", "Secret", "PersistentVolumeClaim", "ServiceAccount")
+# By the key of the map that refers to an object, the kind of that object.
+_SOURCES = {
+    "configMap": "ConfigMap",
+    "configMapRef": "ConfigMap",
+    "configMapKeyRef": "ConfigMap",
+    "secret": "Secret",
+    "secretRef": "Secret",
+    "secretKeyRef": "Secret",
+    "persistentVolumeClaim": "PersistentVolumeClaim",
+}
+_NAME_FIELDS = ("name", "secretName", "claimName")
+
+
+class Reference(NamedTuple):
+    kind: str
+    name: Field
+    source: Field
+
+
+def _pod_references(pod: Pod) -> Iterator[Reference]:
+    yield Reference("ServiceAccount", pod["serviceAccountName"], pod)
+    for entry in pod["imagePullSecrets"]:
+        yield Reference("Secret", entry["name"], entry)
+    holders = list(pod["volumes"])
+    holders += [each for volume in holders for each in volume["projected"]["sources"]]
+    for container in pod.all_containers:
+        holders += [*container["envFrom"], *(each["valueFrom"] for each in container["env"])]
+    for source in (source for holder in holders for source in holder if source.key in _SOURCES):
+        for key in source.present(*_NAME_FIELDS):
+            yield Reference(_SOURCES[source.key], source[key], source)
+
+
+def _references(neighbours: Neighbours, job: Job) -> list[Reference]:
+    """Those to kinds that the input has, since nothing is known of the others."""
+    kinds = [kind for kind in _KINDS if neighbours.of_kind(kind)]
+    found: list[Reference] = []
+    with suppress(Undecided):
+        for role in job.roles if kinds else ():
+            found += _pod_references(role.pod)
+    return [each for each in found if each.kind in kinds and isinstance(each.name.raw, str)]
+
+
+def _unused_names(neighbours: Neighbours, kind: str) -> set[str]:
+    used = {
+        reference.name.text
+        for job in neighbours.of_kind("TFJob")
+        for reference in neighbours.once(_references, job)
+        if reference.kind == kind
+    }
+    return {manifest.name for manifest in neighbours.of_kind(kind)} - used
+
+
+def _renamed(neighbours: Neighbours, kind: str, name: str) -> str | None:
+    """An object that no job uses, whose name is this one with a prefix or a suffix."""
+    unused = neighbours.once(_unused_names, kind)
+    return min((other for other in unused if f"-{name}-" in f"-{other}-"), default=None)
+
+
+@rule(
+    "stale-reference",
+    "warning",
+    on="TFJob",
+    reason="Kustomize adds prefixes and hashes to names, but does not know where a TFJob refers to "
+    "them unless it is told.",
+    fix="Use the new name, or give Kustomize a `nameReference` configuration for TFJobs.",
+)
+def stale_reference(job: Job) -> Faults:
+    neighbours = job.neighbours
+    for kind, name, _ in neighbours.once(_references, job):
+        is_absent = name.text not in ("", "default") and not neighbours.by_namespace(
+            kind, name.text
+        )
+        if is_absent and (renamed := neighbours.once(_renamed, kind, name.text)):
+            yield name.fault(f"there is no {kind} {quoted(name.text)} here, only {quoted(renamed)}")
+
+
+@rule(
+    "other-namespace",
+    "warning",
+    on="TFJob",
+    reason="A pod can use only the claims, ConfigMaps, Secrets and accounts of its own namespace.",
+    fix="Put both objects in one namespace.",
+)
+def other_namespace(job: Job) -> Faults:
+    for kind, name, _ in job.neighbours.once(_references, job):
+        places = job.neighbours.by_namespace(kind, name.text)
+        if places and job.namespace and "" not in places and job.namespace not in places:
+            yield name.fault(
+                f"the {kind} {quoted(name.text)} is in the namespace {listed(places, 'and')}, "
+                f"and the job in {quoted(job.namespace)}"
+            )
+
+
+@rule(
+    "missing-key",
+    "warning",
+    on="TFJob",
+    reason="A pod does not start until each key that it reads exists, unless it is `optional`.",
+    fix="Add the key, or correct its name.",
+)
+def missing_key(job: Job) -> Faults:
+    for kind, name, source in job.neighbours.once(_references, job):
+        wanted = [each["key"] for each in (source, *source["items"]) if each["key"].is_set]
+        target = job.neighbours.find(kind, name.text, job.namespace) if wanted else None
+        if target is None or source["optional"]:
+            continue
+        keys = [
+            entry.key for part in ("data", "stringData", "binaryData") for entry in target[part]
+        ]
+        for key in wanted:
+            if key.text not in keys:
+                message = f"the {kind} {quoted(name.text)} has no key {quoted(key.text)}"
+                yield key.fault(message + did_you_mean(key.text, keys))
+
+
+@rule(
+    "duplicate-object",
+    "warning",
+    on="Manifest",
+    reason="Of two objects with one kind, namespace and name, the second replaces the first or is "
+    "refused.",
+    fix="Rename one of the two.",
+)
+def duplicate_object(manifest: Manifest) -> Faults:
+    twins = manifest.neighbours.by_namespace(manifest.kind, manifest.name).get(manifest.namespace)
+    # Separate files are often alternatives, such as a base and its patch.
+    if twins and len(twins) > 1 and twins[1] is manifest:
+        first, second = (each.document.locate() for each in twins[:2])
+        if first.file == second.file:
+            message = f"the {manifest.kind} {quoted(manifest.name)} is already on line {first.line}"
+            yield manifest["metadata"]["name"].fault(message)

@@ -1,0 +1,155 @@
+"""Which roles a job has, and how many of each."""
+
+import re
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.views import ROLES, TRAINER, Job, Role
+from tfgen.phrases import closest, listed, quoted
+
+_OTHER_WORDS = {"eval": "Evaluator", "param": "PS", "server": "PS", "launch": "Chief"}
+
+
+@rule(
+    "unknown-role",
+    "error",
+    on="ReplicaSpec",
+    reason="The operator starts pods for any role, but ignores how they end unless it knows the "
+    "role, and TensorFlow does not know it either.",
+    fix=f"Use {listed(ROLES)}.",
+)
+def unknown_role(role: Role) -> Faults:
+    if role.name not in ROLES:
+        guesses = (name for word, name in _OTHER_WORDS.items() if word in role.name.lower())
+        meant = closest(role.name, ROLES) or next(guesses, None)
+        hint = f"; did you mean {quoted(meant)}?" if meant else ""
+        yield role.fault(f"unknown role {quoted(role.name)}{hint}", at_key=True)
+
+
+@rule(
+    "duplicate-role",
+    "error",
+    on="TFJob",
+    reason="The operator reads role names in any letter case, so one spelling replaces the other.",
+    fix="Merge the two entries, or rename one.",
+)
+def duplicate_role(job: Job) -> Faults:
+    first_keys: dict[str, str] = {}
+    for role in job.roles:
+        if (first := first_keys.setdefault(role.name, role.key)) != role.key:
+            yield role.fault(f"{quoted(first)} and {quoted(role.key)} are one role", at_key=True)
+
+
+@rule(
+    "chief-and-master",
+    "error",
+    on="TFJob",
+    reason="Master is the old name of Chief, and the operator refuses a job with both.",
+    fix="Keep `Chief`, and make the other a `Worker`.",
+)
+def chief_and_master(job: Job) -> Faults:
+    if job.role("Chief") is not None and (master := job.role("Master")) is not None:
+        yield master.fault("the job has both `Chief` and `Master`", at_key=True)
+
+
+@rule(
+    "several-chiefs",
+    "error",
+    on="ReplicaSpec",
+    reason="TensorFlow refuses a cluster with more than one chief; the operator does not check.",
+    fix="Set `replicas: 1`, and add the others as `Worker` replicas.",
+)
+def several_chiefs(role: Role) -> Faults:
+    if role.name in ("Chief", "Master") and role.replicas > 1:
+        yield role["replicas"].fault(
+            f"`{role.name}` has {role.replicas} replicas, and may have one"
+        )
+
+
+@rule(
+    "several-evaluators",
+    "warning",
+    on="ReplicaSpec",
+    reason="TensorFlow allows one evaluator; current operators do not check.",
+    fix="Set `replicas: 1`.",
+)
+def several_evaluators(role: Role) -> Faults:
+    if role.name == "Evaluator" and role.replicas > 1:
+        yield role["replicas"].fault(f"`Evaluator` has {role.replicas} replicas")
+
+
+@rule(
+    "no-deciding-role",
+    "error",
+    on="TFJob",
+    reason="A job succeeds when its Chief, its Master or else its workers do. With none of them "
+    "it runs for ever.",
+    fix="Add a `Worker` or a `Chief`.",
+)
+def no_deciding_role(job: Job) -> Faults:
+    if job.deciding_role is None and all(role.name in ROLES for role in job.roles):
+        message = "the job has no `Chief`, `Master` or `Worker`, so it can never succeed"
+        yield job["spec"]["tfReplicaSpecs"].fault(message, at_key=True)
+
+
+@rule(
+    "succeeds-at-once",
+    "error",
+    on="TFJob",
+    reason="The job succeeds when no replica of its deciding role is left to finish.",
+    fix="Give the role a replica, or remove it. To hold a job, set `runPolicy.suspend`.",
+)
+def succeeds_at_once(job: Job) -> Faults:
+    if (role := job.deciding_role) is not None and role.replicas == 0:
+        yield role["replicas"].fault(f"`{role.name}` has 0 replicas, so the job succeeds at once")
+
+
+@rule(
+    "master-role",
+    "warning",
+    on="TFJob",
+    reason="The role's name becomes the task type in TF_CONFIG, and `tf.distribute` strategies "
+    "know `chief`, not `master`.",
+    fix="Rename the role to `Chief`, unless the program looks for the task type `master`.",
+)
+def master_role(job: Job) -> Faults:
+    master = job.role("Master")
+    if master is None or job.role("Chief") is not None or len(job.active_roles) == 1:
+        return
+    image = "" if master.trainer is None else master.trainer["image"].text
+    if not re.search(r"(tensorflow|tf)[^/]*[:-]v?1\.\d", image):
+        yield master.fault("TensorFlow 2 does not know the role `Master`", at_key=True)
+
+
+@rule(
+    "dynamic-worker-with-other-roles",
+    "warning",
+    on="TFJob",
+    reason="With `enableDynamicWorker`, TF_CONFIG lists only workers and parameter servers, so any "
+    "other role sees an empty cluster.",
+    fix="Remove `enableDynamicWorker`, or use only `Worker` and `PS`.",
+)
+def dynamic_worker_with_other_roles(job: Job) -> Faults:
+    others = [
+        role.name for role in job.active_roles if role.name in ("Chief", "Master", "Evaluator")
+    ]
+    if others and (field := job["spec"]["enableDynamicWorker"]):
+        yield field.fault(f"`enableDynamicWorker` leaves {listed(others, 'and')} with no cluster")
+
+
+@rule(
+    "sidecar-blocks-success",
+    "warning",
+    on="TFJob",
+    reason="A chief, or a worker under `AllWorkers`, succeeds only when all its containers have "
+    "ended, which a sidecar seldom does.",
+    fix="Move it to `initContainers` with `restartPolicy: Always`, so that it stops with "
+    "the trainer.",
+)
+def sidecar_blocks_success(job: Job) -> Faults:
+    role = job.deciding_role
+    if role is None or role.trainer is None:
+        return
+    if role.name != "Worker" or job["spec"]["successPolicy"]:
+        for name in (container["name"] for container in role.pod.containers):
+            if name.text != TRAINER:
+                yield name.fault(f"the job cannot succeed while {quoted(name.text)} runs")

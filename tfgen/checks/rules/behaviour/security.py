@@ -1,0 +1,84 @@
+"""Pods that a node, or the Pod Security level of their namespace, will not let run."""
+
+from collections.abc import Iterator
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field
+from tfgen.checks.views import Container, Pod
+from tfgen.phrases import listed, quoted
+
+_BASELINE_CAPABILITIES = {
+    *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD"),
+    *("NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"),
+}
+_RESTRICTED_VOLUME_KEYS = {
+    *("name", "configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image"),
+    *("persistentVolumeClaim", "projected", "secret"),
+}
+
+
+def _setting(container: Container, key: str) -> Field:
+    """The container's security setting, or else its pod's."""
+    own = container["securityContext"][key]
+    return own if own.is_set else container.pod["securityContext"][key]
+
+
+@rule(
+    "root-user-forbidden",
+    "error",
+    on="Container",
+    reason="The kubelet does not start a container as user 0 under `runAsNonRoot`.",
+    fix="Choose another `runAsUser`, or remove `runAsNonRoot`.",
+)
+def root_user_forbidden(container: Container) -> Faults:
+    user = _setting(container, "runAsUser")
+    if user.value == 0 and _setting(container, "runAsNonRoot"):
+        yield user.fault("`runAsUser: 0` contradicts `runAsNonRoot`")
+
+
+@rule(
+    "pod-security",
+    "error",
+    on="PodSpec",
+    reason="A namespace that enforces a Pod Security level admits the TFJob and refuses its pods.",
+    fix="Meet the level (`security: restricted` in a job file), or use another namespace.",
+)
+def pod_security(pod: Pod) -> Faults:
+    namespace = pod.manifest.neighbours.find("Namespace", pod.manifest.namespace)
+    level = "" if namespace is None else namespace.labels["pod-security.kubernetes.io/enforce"].text
+    if level not in ("baseline", "restricted"):
+        return
+    offences = [*_against_baseline(pod), *(_against_restricted(pod) if level != "baseline" else ())]
+    if offences:
+        keys = listed(dict.fromkeys(field.key for field in offences), "and")
+        yield offences[0].fault(f"the namespace's level {quoted(level)} is not met by {keys}")
+
+
+def _against_baseline(pod: Pod) -> Iterator[Field]:
+    yield from filter(None, (pod[key] for key in ("hostNetwork", "hostPID", "hostIPC")))
+    yield from filter(None, (volume["hostPath"] for volume in pod["volumes"]))
+    for container in pod.all_containers:
+        context, seccomp = container["securityContext"], _setting(container, "seccompProfile")
+        yield from filter(None, (port["hostPort"] for port in container["ports"]))
+        if context["privileged"]:
+            yield context["privileged"]
+        if {each.text for each in context["capabilities"]["add"]} - _BASELINE_CAPABILITIES:
+            yield context["capabilities"]
+        if seccomp["type"].value == "Unconfined":
+            yield seccomp
+
+
+def _against_restricted(pod: Pod) -> Iterator[Field]:
+    for volume in pod["volumes"]:
+        yield from (source for source in volume if source.key not in _RESTRICTED_VOLUME_KEYS)
+    for container in pod.all_containers:
+        context = container["securityContext"]
+        added, dropped = ({c.text for c in context["capabilities"][k]} for k in ("add", "drop"))
+        if context["allowPrivilegeEscalation"].value is not False:
+            yield context["allowPrivilegeEscalation"]
+        if "ALL" not in dropped or added - {"NET_BIND_SERVICE"}:
+            yield context["capabilities"]
+        if not _setting(container, "seccompProfile"):
+            yield context["seccompProfile"]
+        if not _setting(container, "runAsNonRoot") and pod["hostUsers"].value is not False:
+            yield context["runAsNonRoot"]
