@@ -10,6 +10,7 @@ from tfgen.checks.engine import apply_rules
 from tfgen.checks.fields import Fault, with_unknowns
 from tfgen.checks.identity import identity_fault
 from tfgen.checks.merging import merge_documents, merge_roles
+from tfgen.checks.reports import Report
 from tfgen.checks.schema.compiled import Schema, schema_for
 from tfgen.checks.schema.faults import schema_faults
 from tfgen.checks.schema.kubernetes import release_of
@@ -21,14 +22,6 @@ from tfgen.findings import FieldPath, Finding, Rule
 IGNORE_ANNOTATION = "tfgen.dev/ignore"
 NOT_AN_OBJECT = "not Kubernetes"
 _GROUPS_THAT_EMBED = ("argoproj.io/", "kubeflow.org/")
-
-
-class Report(NamedTuple):
-    """`checked` counts objects; `not_checked` counts the other documents by kind."""
-
-    findings: list[Finding]
-    checked: int
-    not_checked: dict[str, int]
 
 
 class _Shaped(NamedTuple):
@@ -62,12 +55,14 @@ class Checker:
                 self._judge(shaped)
                 self._check_host(document)
             elif not (self._check_identity(document) or self._check_host(document)):
-                not_checked[document.kind if document.api_version else ""] += 1
+                is_object = document.api_version and document.kind
+                not_checked[document.kind if is_object else NOT_AN_OBJECT] += 1
+                if not is_object:
+                    continue  # other tools' YAML may have tags, and rules of its own
             ignored = self._ignore | ignored_by(document)
             found = self._findings + merge_roles(f for f in self._faults if f[0].id not in ignored)
             findings.append([finding for finding in found if finding.rule not in ignored])
-        counts = {kind or NOT_AN_OBJECT: count for kind, count in sorted(not_checked.items())}
-        return Report(merge_documents(findings), len(entries) - not_checked.total(), counts)
+        return Report(merge_documents(findings), len(entries) - not_checked.total(), not_checked)
 
     def check_object(
         self,

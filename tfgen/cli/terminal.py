@@ -8,6 +8,7 @@ from typing import TextIO
 
 import click
 
+from tfgen.checks.reports.text import findings_text
 from tfgen.findings import Finding, InputError, TfgenError
 
 EXIT_FAULTS = 1
@@ -23,7 +24,7 @@ def print_output(text: str) -> None:
 
 def print_findings(findings: Sequence[Finding]) -> None:
     if findings:
-        click.echo("\n".join(map(str, findings)), err=True)
+        click.echo(findings_text(findings, wants_colour(sys.stderr)), err=True, nl=False)
 
 
 def wants_colour(stream: TextIO) -> bool:

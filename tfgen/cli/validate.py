@@ -1,0 +1,85 @@
+"""`tfgen validate`"""
+
+import sys
+
+import click
+
+from tfgen.api.validate import validate
+from tfgen.checks.catalogue import all_rules
+from tfgen.checks.reports import machine, text
+from tfgen.checks.schema.kubernetes import DEFAULT_VERSION, release_of
+from tfgen.cli.terminal import EXIT_FAULTS, print_output, wants_colour
+from tfgen.findings import DECLARED_RULES, TfgenError
+from tfgen.phrases import did_you_mean, quoted
+
+_FORMATS = {"json": machine.as_json, "sarif": machine.as_sarif, "github": machine.as_github}
+
+
+def _release(_context: click.Context, _option: click.Parameter, version: str) -> str:
+    try:
+        return release_of(version)
+    except TfgenError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str]) -> list[str]:
+    ids = [id for each in lists for id in each.replace(",", " ").split()]
+    for id in ids:
+        if id not in DECLARED_RULES and id not in all_rules():
+            raise click.BadParameter(f"unknown rule {quoted(id)}{did_you_mean(id, all_rules())}")
+    return ids
+
+
+@click.command("validate")
+@click.argument(
+    "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False)
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", *_FORMATS]),
+    default="text",
+    show_default=True,
+    help="The form of the report; github gives annotations in GitHub Actions.",
+)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option(
+    "--kubernetes-version",
+    metavar="X.Y",
+    default=DEFAULT_VERSION,
+    show_default=True,
+    callback=_release,
+    help="The release whose schemas are used.",
+)
+@click.option(
+    "--ignore",
+    metavar="RULE",
+    multiple=True,
+    callback=_rule_ids,
+    help="Silence a rule. Repeat it, or separate rules with commas.",
+)
+@click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False),
+    help="The folder that job files may read from. [default: their git work tree, else folder]",
+)
+def command(
+    paths: tuple[str, ...],
+    form: str,
+    strict: bool,
+    kubernetes_version: str,
+    ignore: list[str],
+    root: str | None,
+) -> None:
+    """Name every fault in TFJobs, job files and pipelines, offline.
+
+    Each PATH is a file, a folder, or - for standard input. The exit status is 1 if there is an
+    error. `tfgen explain RULE` says more about a finding.
+    """
+    report = validate(*paths, kubernetes_version=kubernetes_version, ignore=ignore, root=root)
+    if form == "text":
+        print_output(text.as_text(report, wants_colour(sys.stdout)))
+    else:
+        print_output(_FORMATS[form](report))
+    if report.errors or (strict and report.warnings):
+        sys.exit(EXIT_FAULTS)
