@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from tfgen.launcher.basics import Manifest, annotation, lookup
 
 OPERATOR_LABEL = "training.kubeflow.org/"
 JOBSET_LABEL = "jobset.sigs.k8s.io/"
 INDEX_LABEL = "batch.kubernetes.io/job-completion-index"
+DECIDING_ROLE = "tfgen.dev/deciding-role"
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,9 @@ class Kind:
     # The pods' label that holds the job's name, and further labels of the pod that has the result.
     name_label: str
     deciding_labels: Callable[[Manifest], dict[str, str]]
-    # Paths under `spec`, and under `status` to the counts by role.
-    deadline: tuple[str, ...]
+    # The part of the spec that has `activeDeadlineSeconds`.
+    timed_part: Callable[[Manifest], Any]
+    # The path under `status` to the counts by role.
     counts: tuple[str, ...]
 
 
@@ -41,12 +44,18 @@ def _first_job_pod(job: Manifest) -> dict[str, str]:
 
 def _first_jobset_pod(job: Manifest) -> dict[str, str]:
     roles = [
-        annotation(job, "tfgen.dev/deciding-role"),
+        annotation(job, DECIDING_ROLE),
         *(lookup(job, "spec", "successPolicy", "targetReplicatedJobs") or []),
         *(each.get("name") for each in lookup(job, "spec", "replicatedJobs") or []),
         "node",
     ]
     return {JOBSET_LABEL + "replicatedjob-name": next(filter(None, roles)), INDEX_LABEL: "0"}
+
+
+def _deciding_job_spec(job: Manifest) -> Any:
+    """Only in a converted TFJob does one Job's deadline stand for the whole JobSet's."""
+    roles = {each.get("name"): each for each in lookup(job, "spec", "replicatedJobs") or []}
+    return lookup(roles, annotation(job, DECIDING_ROLE), "template", "spec")
 
 
 KINDS = {
@@ -57,7 +66,7 @@ KINDS = {
         success="Succeeded",
         name_label=OPERATOR_LABEL + "job-name",
         deciding_labels=_master_pod,
-        deadline=("runPolicy", "activeDeadlineSeconds"),
+        timed_part=lambda job: lookup(job, "spec", "runPolicy"),
         counts=("replicaStatuses",),
     ),
     "PyTorchJob": Kind(
@@ -67,7 +76,7 @@ KINDS = {
         success="Succeeded",
         name_label=OPERATOR_LABEL + "job-name",
         deciding_labels=_rank_zero_pod,
-        deadline=("runPolicy", "activeDeadlineSeconds"),
+        timed_part=lambda job: lookup(job, "spec", "runPolicy"),
         counts=("replicaStatuses",),
     ),
     "Job": Kind(
@@ -77,7 +86,7 @@ KINDS = {
         success="Complete",
         name_label="batch.kubernetes.io/job-name",
         deciding_labels=_first_job_pod,
-        deadline=("activeDeadlineSeconds",),
+        timed_part=lambda job: job.get("spec"),
         counts=(),
     ),
     "JobSet": Kind(
@@ -87,7 +96,7 @@ KINDS = {
         success="Completed",
         name_label=JOBSET_LABEL + "jobset-name",
         deciding_labels=_first_jobset_pod,
-        deadline=("activeDeadlineSeconds",),
+        timed_part=_deciding_job_spec,
         counts=("replicatedJobsStatus",),
     ),
     "TrainJob": Kind(
@@ -97,7 +106,7 @@ KINDS = {
         success="Complete",
         name_label=JOBSET_LABEL + "jobset-name",
         deciding_labels=_first_jobset_pod,
-        deadline=("activeDeadlineSeconds",),
+        timed_part=lambda job: job.get("spec"),
         counts=("jobsStatus",),
     ),
 }

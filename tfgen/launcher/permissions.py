@@ -13,7 +13,7 @@ def rules(objects: Sequence[Manifest]) -> list[Manifest]:
     verbs = {("", "pods"): ["list"], ("", "pods/log"): ["get"]}
     for each in objects:
         if each["kind"] not in CLUSTER_WIDE_KINDS:
-            verbs[each["apiVersion"].rpartition("/")[0], _plural(each["kind"])] = _verbs(each)
+            verbs[each["apiVersion"].rpartition("/")[0], plural(each["kind"])] = _verbs(each)
     return [
         {"apiGroups": [group], "resources": [resource], "verbs": verbs[group, resource]}
         for group, resource in sorted(verbs)
@@ -26,7 +26,7 @@ def _verbs(manifest: Manifest) -> list[str]:
     return ["get", "create"] if is_claim(manifest) else ["create", "patch"]
 
 
-def _plural(kind: str) -> str:
+def plural(kind: str) -> str:
     name = kind.lower()
     if name.endswith("y") and name[-2] not in "aeiou":
         return name[:-1] + "ies"

@@ -67,7 +67,9 @@ def time_limit(live: Manifest, timeout: float | None) -> tuple[float, float]:
     if is_job(live) and not suspended and not condition(live, "Suspended"):
         resumed = lookup(condition(live, "Suspended", "False"), "lastTransitionTime")
         since = max(filter(None, [started, resumed, lookup(live, "status", "startTime")]))
-        limits.append((lookup(live, "spec", *KINDS[live["kind"]].deadline), since))
+        limits.append(
+            (lookup(KINDS[live["kind"]].timed_part(live), "activeDeadlineSeconds"), since)
+        )
     ends = [
         (seconds, datetime.strptime(since, "%Y-%m-%dT%H:%M:%S%z").timestamp() + seconds)
         for seconds, since in limits
