@@ -48,6 +48,14 @@ def argument(text):
     return {"args: [--rate=0.1]": f"args:\n- {text}"}
 
 
+def ignoring(rule):
+    return {NAME: f"{NAME}\nannotations: {{tfgen.dev/ignore: {rule}}}"}
+
+
+def script(source):
+    return {"- name: train": f"- name: helper\n  script: {{source: {source}}}\n- name: train"}
+
+
 def caching(value):
     label = f"pipelines.kubeflow.org/enable_caching: '{value}'"
     return {"resource:": f"metadata:\n  labels:\n    {label}\nresource:"}
@@ -154,7 +162,10 @@ SOUND = [
     UNOWNED | owner(),
     {NAME: f"{NAME}\nnamespace: '{{{{workflow.namespace}}}}'"},
     policy("ttlSecondsAfterFinished: 600"),
-    TIMED | policy("activeDeadlineSeconds: 3600"),
+    TIMED | policy("activeDeadlineSeconds: 3600") | ignoring("deadline-not-enforced"),
+    TIMED | {"containers:": "activeDeadlineSeconds: 3600\ncontainers:"},
+    TIMED | script("kubectl delete tfjob/x"),
+    {SUCCESS: "", FAILURE: ""} | script("kubectl wait --for=condition=Succeeded tfjob/x"),
     output("""{jsonPath: '{.status.conditions[?(@.type=="Failed")].message}'}"""),
     caching("false"),
     {"replicas: 2": "replicas: +{{inputs.parameters.workers}}"},

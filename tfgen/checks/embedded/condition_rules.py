@@ -80,7 +80,7 @@ def check_conditions(step: Step) -> Iterator[Finding]:
         except ConditionError as error:
             message = f"{key} {quoted(text)} does not parse: {error}"
             yield SYNTAX.at(step.at("resource", key), message, _fix(step, SYNTAX.fix))
-    if clauses.get(SUCCESS) == [] and step.starts_job and not _is_awaited_later(step):
+    if clauses.get(SUCCESS) == [] and step.starts_job and not step.is_awaited_later:
         message = f"with no {SUCCESS} the step succeeds as soon as the {step.target.kind} exists"
         fix = _fix(step, f"Add a `{SUCCESS}` and a `{FAILURE}`.")
         yield DOES_NOT_WAIT.at(step.at("resource", key=True), message, fix)
@@ -99,10 +99,6 @@ def _filled(step: Step, key: str) -> str | None:
 
 def _fix(step: Step, otherwise: str) -> str:
     return USE_THE_PAIR if step.target.kind == "TFJob" else otherwise
-
-
-def _is_awaited_later(step: Step) -> bool:
-    return any(other.resource.get(SUCCESS) for other in step.others("get"))
 
 
 def _missing_fields(step: Step, clauses: dict[str, list[Clause]]) -> Iterator[Finding]:

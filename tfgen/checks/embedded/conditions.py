@@ -66,7 +66,7 @@ class Clause:
     values: tuple[str, ...] = ()
 
     def matches(self, live: Any) -> bool:
-        found = _text_at(live, self.key)
+        found = text_at(live, self.key)
         match self.operator:
             case "exists":
                 return found is not None
@@ -121,7 +121,7 @@ def _clause(text: str) -> Clause:
     return Clause(text, key, operator, values)
 
 
-def _text_at(live: Any, key: str) -> str | None:
+def text_at(live: Any, key: str) -> str | None:
     for step in key.split("."):
         live = dig(live, int(step) if isinstance(live, list) and step.isdigit() else step)
     return live if live is None or isinstance(live, str) else json.dumps(live)

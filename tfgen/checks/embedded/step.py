@@ -91,7 +91,7 @@ class Step:
         """A field of the template."""
         return self.workflow.document.locate((*self.path, *path), key)
 
-    def others(self, *actions: str) -> Iterator["Step"]:
+    def _others(self, *actions: str) -> Iterator["Step"]:
         """The workflow's other steps that take one of these actions on the same kind."""
         kind = self.target.kind.lower()
         for other in self._steps:
@@ -102,7 +102,17 @@ class Step:
 
     @property
     def is_deleted_later(self) -> bool:
-        return any(self.others("delete"))
+        return any(self._others("delete")) or self._is_in_script("delete")
+
+    @property
+    def is_awaited_later(self) -> bool:
+        is_awaited = any(other.resource.get("successCondition") for other in self._others("get"))
+        return is_awaited or self._is_in_script("wait") or self._is_in_script("sleep")
+
+    def _is_in_script(self, word: str) -> bool:
+        """Whether a container of the workflow runs kubectl on this kind, and says the word."""
+        words = "kubectl", self.target.kind.lower(), word
+        return any(all(each in text for each in words) for text in self.workflow.commands)
 
 
 def steps_of(workflow: Workflow) -> list[Step]:

@@ -61,6 +61,12 @@ class Workflow:
     def parameters(self) -> dict[str, Object]:
         return by_name(dig(self.spec, "arguments", "parameters"))
 
+    @cached_property
+    def commands(self) -> list[str]:
+        """For each container or script, all its fields as one text in lower case."""
+        templates = [dig(self.data, *path) for path in template_paths(self.data)]
+        return [str(each.get("container") or each.get("script")).lower() for each in templates]
+
     def inputs(self, template: FieldPath) -> dict[str, Object]:
         return by_name(dig(self.data, *template, "inputs", "parameters"))
 
