@@ -1,0 +1,1 @@
+{ image: 'registry.example.com/flowers:1.0-gpu' }

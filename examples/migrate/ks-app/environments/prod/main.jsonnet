@@ -1,0 +1,3 @@
+(import 'base.libsonnet') + {
+  claim+: { spec+: { storageClassName: 'nfs' } },
+}

@@ -1,0 +1,58 @@
+"""Argo steps that wait on a TFJob, or read its status, by fields that no longer exist."""
+
+import re
+
+from tfgen.checks.embedded.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
+from tfgen.migrate.draft import Draft
+from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
+from tfgen.phrases import quoted
+
+# Searched for, not parsed: published steps often have conditions that Argo itself refuses.
+_GONE = re.compile(r"\bstatus\.(state|phase|reason|tfReplicaStatuses|replicaStatuses\.\d+)\b")
+_BEFORE_THE_END = re.compile(r"(?<!!)=\s*[\"']?(Running|Creating)\b|\.active\b")
+
+
+def upgrade_step(template: Draft) -> None:
+    _rewrite_conditions(template.part("resource"))
+    for parameter in template.children("outputs", "parameters"):
+        source = parameter.part("valueFrom")
+        for field in filter(source.has, ("jsonPath", "jqFilter")):
+            _rewrite_output(source, field)
+
+
+def _rewrite_conditions(resource: Draft) -> None:
+    fields = ("successCondition", "failureCondition")
+    stale = next((each for each in fields if _GONE.search(str(resource.get(each)))), None)
+    if stale is None:
+        return
+    if _BEFORE_THE_END.search(success := str(resource.get("successCondition"))):
+        message = f"{quoted(success)} waits for a job to start, by a field that no longer exists"
+        fix = (
+            "Decide what the step waits for: `status.replicaStatuses.Worker.active>0` for a "
+            "running worker, or nothing. Then migrate again."
+        )
+        resource.report(NEEDS_DECISION, "successCondition", message, fix)
+        return
+    message = (
+        f"{quoted(resource.get(stale))} reads a status field that no longer exists; the step now "
+        "waits for the job's end, and fails if the job does"
+    )
+    resource.report(REWRITTEN, stale, message, "Keep both conditions: they work only as a pair.")
+    resource.set("successCondition", SUCCESS_CONDITION, before="failureCondition")
+    keys = resource.fields()
+    following = keys[keys.index("successCondition") + 1 :]
+    resource.set("failureCondition", FAILURE_CONDITION, before=next(iter(following), None))
+
+
+def _rewrite_output(source: Draft, field: str) -> None:
+    written = str(source.get(field))
+    if not (match := _GONE.search(written)):
+        return
+    if match[1] == "tfReplicaStatuses":
+        source.set(field, written.replace("tfReplicaStatuses", "replicaStatuses"))
+        source.report(
+            REWRITTEN, field, "`status.tfReplicaStatuses` became `status.replicaStatuses`"
+        )
+    else:
+        message = f"{quoted(match[0])} no longer exists, so this output will be empty"
+        source.report(BEHAVIOUR_CHANGED, field, message, "Read `status.conditions` instead.")
