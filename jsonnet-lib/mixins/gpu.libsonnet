@@ -1,0 +1,59 @@
+local platforms = import '../tables/platforms.libsonnet';
+local merge = import '../util/merge.libsonnet';
+local nodes = import '../util/nodes.libsonnet';
+local pods = import '../util/pods.libsonnet';
+local values = import '../util/values.libsonnet';
+local roleMixins = import 'roles.libsonnet';
+local singleNode = import 'single-node.libsonnet';
+
+local shmVolume = 'tfgen-shm';
+local gpuPrefixes = ['nvidia.com/', 'amd.com/', 'habana.ai/', 'aws.amazon.com/neuron', 'gpu.intel.com/'];
+
+local isGpu(resource) = std.any([std.startsWith(resource, prefix) for prefix in gpuPrefixes]);
+local gpusIn(trainer, part) = std.filter(isGpu, std.objectFields(values.dig(trainer, ['resources', part], {})));
+
+// A request must equal its limit, so the limit alone is written.
+local withGpus(trainer, resource, count) =
+  local cleared(part) = { [name]: null for name in gpusIn(trainer, part) };
+  local limits = cleared('limits') + if count > 0 then { [resource]: count } else {};
+  local resources = { limits: limits, requests: cleared('requests') };
+  local changed = { [part]: resources[part] for part in ['limits', 'requests'] if resources[part] != {} };
+  local unhidden = [
+    { name: each.name, '$patch': 'delete' }
+    for each in values.get(trainer, 'env', [])
+    if count > 0 && each == { name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }
+  ];
+  if changed == {} then trainer else merge(trainer, { resources: changed, env: unhidden });
+
+// NCCL and data loaders overflow the 64 MB that a container gets by default.
+local withSharedMemory(template, shm) =
+  local mounts = values.get(pods.trainer(template), 'volumeMounts', []);
+  local hasOwn = std.any([each.mountPath == '/dev/shm' && each.name != shmVolume for each in mounts]);
+  local memory = { medium: 'Memory' } + if std.isBoolean(shm) then {} else { sizeLimit: values.text(shm) };
+  local deletion = if shm == false then { '$patch': 'delete' } else {};
+  if hasOwn then template else merge(template, pods.fragment(
+    { volumes: [{ name: shmVolume, emptyDir: memory } + deletion] },
+    { volumeMounts: [{ name: shmVolume, mountPath: '/dev/shm' } + deletion] },
+  ));
+
+{
+  // Gives each pod GPUs, the toleration for GPU nodes and a memory-backed /dev/shm.
+  //   count: GPUs in each pod; 0 takes them away.
+  //   type: the value of the platform's node label, such as 'nvidia-l4' on GKE.
+  //   resource: such as 'amd.com/gpu' or 'nvidia.com/mig-1g.5gb'. By default the GPU resource
+  //     that the pod already has, else 'nvidia.com/gpu'.
+  //   shm: a size for /dev/shm, true for no limit but the pod's memory, false for no volume.
+  //   roles: by default chief, master and workers.
+  gpu(count=1, type=null, resource=null, shm=true, roles=null)::
+    assert std.isNumber(count) && count >= 0 && count == std.floor(count) : 'count must be a whole number';
+    local edit(template, job) =
+      local platform = platforms[nodes.platformOf(job)];
+      local name = if resource != null then resource else (gpusIn(pods.trainer(template), 'limits') + ['nvidia.com/gpu'])[0];
+      // MIG and time-sliced GPUs are on nodes with the plain GPU taint.
+      local taint = if std.startsWith(name, 'nvidia.com/') then 'nvidia.com/gpu' else name;
+      local counted = pods.withTrainer(template, function(trainer) withGpus(trainer, name, count));
+      local tolerant = merge(counted, { spec: { tolerations: [nodes.tolerate(taint)] + platform.gpuTolerations } });
+      local placed = if type == null then tolerant else nodes.requireAny(tolerant, platform.gpuLabels(type));
+      if count == 0 then withSharedMemory(counted, false) else withSharedMemory(placed, shm);
+    pods.editWithJob(if roles == null then roleMixins.training else roles, edit) + singleNode.settle,
+}

@@ -1,0 +1,40 @@
+local merge = import '../util/merge.libsonnet';
+local pods = import '../util/pods.libsonnet';
+local values = import '../util/values.libsonnet';
+
+local hashAnnotation = 'tfgen.dev/hash';
+local sweepLabel = 'tfgen.dev/sweep';
+
+local unhashed(metadata) =
+  local name = values.get(metadata, 'name', std.rstripChars(values.get(metadata, 'generateName', ''), '-'));
+  local suffix = '-' + values.dig(metadata, ['annotations', hashAnnotation], '');
+  if suffix != '-' && std.endsWith(name, suffix) then name[:std.length(name) - std.length(suffix)] else name;
+
+local hashed(metadata, content) =
+  local hash = values.digest(content);
+  merge(metadata, { name: unhashed(metadata) + '-' + hash, annotations: { [hashAnnotation]: hash } });
+
+{
+  // What companions are named after: the name without its hash, or the sweep's name.
+  baseName(job):: values.dig(job.metadata, ['labels', sweepLabel], unhashed(job.metadata)),
+
+  // Ends the name in a hash of the job's spec and its preparation steps, so that each change
+  // trains once more. Each step gets the hash of its own spec. Claims keep their names.
+  // Apply it last. Suspending a job leaves its name alone.
+  hashedName():: {
+    local companions = if 'companions' in super then super.companions else {},
+    local steps = [key for key in std.objectFields(companions) if companions[key].kind == 'Job'],
+    local spec = merge(super.spec, { runPolicy: { suspend: null } }),
+    metadata: hashed(super.metadata, [spec] + [companions[key].spec for key in steps]),
+    companions:: companions + {
+      [key]: companions[key] { metadata: hashed(super.metadata, companions[key].spec) }
+      for key in steps
+    },
+  },
+
+  // Sets the job's own { labels, annotations, namespace }. The operator copies none to the pods.
+  metadata(fields):: pods.patchJob('metadata', {
+    [name]: if std.isObject(fields[name]) then values.texts(fields[name]) else fields[name]
+    for name in std.objectFields(fields)
+  }),
+}

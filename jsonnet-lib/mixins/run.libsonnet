@@ -1,0 +1,43 @@
+// How the job runs and ends. A duration is seconds, or text such as '6h' or '1h30m'.
+// Null removes a setting.
+local pods = import '../util/pods.libsonnet';
+local values = import '../util/values.libsonnet';
+local roleMixins = import 'roles.libsonnet';
+
+local policy(fields) = pods.patchJob('spec', { runPolicy: fields });
+
+{
+  // The operator has no timer and notices its deadline only on some other event. The kubelet
+  // enforces each pod's, which is such an event.
+  timeout(duration)::
+    local deadline = { activeDeadlineSeconds: values.seconds(duration) };
+    policy(deadline) + pods.patch(null, { spec: deadline }),
+
+  // Restarts failed containers, and fails the job when the restarts of all its pods add up to
+  // `count`. With 0 the first failure ends the job.
+  retries(count)::
+    assert count == null || std.isNumber(count) : 'count must be a number';
+    local restarts = count != null && count > 0;
+    policy({ backoffLimit: if restarts then count })
+    + roleMixins.restartPolicy(if restarts then 'OnFailure' else 'Never'),
+
+  // Only the limit, for roles with restart policies of their own. With 0 any restart fails the job.
+  backoffLimit(count):: policy({ backoffLimit: count }),
+
+  // Which pods to delete when the job ends: 'Running', 'All' or 'None'.
+  cleanPods(which):: policy({ cleanPodPolicy: which }),
+
+  // Deletes the job this long after it ends.
+  ttl(duration):: policy({ ttlSecondsAfterFinished: values.seconds(duration) }),
+
+  // Without a chief: 'Worker0' succeeds when that pod does, 'AllWorkers' when they all have.
+  successPolicy(name):: pods.patchJob('spec', { successPolicy: if name != 'Worker0' then name }),
+
+  suspend(isSuspended=true):: policy({ suspend: isSuspended }),
+
+  // Lets workers come and go while the job runs.
+  dynamicWorkers(isEnabled=true):: pods.patchJob('spec', { enableDynamicWorker: isEnabled }),
+
+  // The controller that runs the job, for MultiKueue.
+  managedBy(controller):: policy({ managedBy: controller }),
+}

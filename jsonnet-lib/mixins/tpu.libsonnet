@@ -1,0 +1,88 @@
+local generations = import '../tables/tpu.json';
+local merge = import '../util/merge.libsonnet';
+local nodes = import '../util/nodes.libsonnet';
+local pods = import '../util/pods.libsonnet';
+local values = import '../util/values.libsonnet';
+local roleMixins = import 'roles.libsonnet';
+
+local resource = 'google.com/tpu';
+local hostPort = '8471';
+local text(name, value) = { name: name, value: value };
+local unset(name) = { name: name, '$patch': 'delete' };
+
+local generationOf(type) =
+  local found = [name for name in std.objectFields(generations) if type == name || type == generations[name].accelerator];
+  assert found != [] : 'unknown TPU type ' + type + ': use one of ' + std.join(', ', std.objectFields(generations));
+  found[0];
+
+// GKE injects the worker variables only into Indexed Jobs, so a TFJob must bring its own.
+local environment(generation, role, hosts) =
+  local names = ['$(TFGEN_JOB_NAME)-%s-%d' % [role, index] for index in std.range(0, hosts - 1)];
+  [
+    pods.labelVariable('TFGEN_JOB_NAME', 'job-name'),
+    pods.labelVariable('TPU_WORKER_ID', 'replica-index'),
+    text('TPU_WORKER_HOSTNAMES', std.join(',', names)),
+    if hosts == 1 then text('TPU_NAME', 'local') else unset('TPU_NAME'),
+    text('NEXT_PLUGGABLE_DEVICE_USE_C_API', 'true'),
+    text('TF_PLUGGABLE_DEVICE_LIBRARY_PATH', '/lib/libtpu.so'),
+  ] + if generation != '7x' then [] else [
+    text('TPU_PROCESS_ADDRESSES', std.join(',', [name + ':' + hostPort for name in names])),
+    text('TPU_PROCESS_PORT', hostPort),
+  ];
+
+// A multi-host slice is one node pool, and pods spread over two would wait for each other.
+local onOneSlice = {
+  affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{
+    labelSelector: {},
+    matchLabelKeys: [pods.operatorLabel('job-name'), pods.operatorLabel('replica-type')],
+    topologyKey: 'cloud.google.com/gke-nodepool',
+  }] } },
+};
+
+{
+  // Runs a role on a GKE TPU slice, one pod on each host, and sets its replica count to match.
+  //   type: a generation of tables/tpu.json, such as 'v5e', or its node label.
+  //   topology: such as '2x4'.
+  //   hosts: only for a topology with two layouts. By default the role's count if that fits,
+  //     else the fewest.
+  slice(type, topology, hosts=null, roles=['worker'])::
+    local generation = generationOf(type), entry = generations[generation];
+    local chips = std.foldl(function(product, edge) product * std.parseInt(edge), std.split(topology, 'x'), 1);
+    local sizes = values.get(entry.topologies, topology, if entry.cubes != null && chips % 64 == 0 then [4] else []);
+    local choices = [chips / size for size in sizes];
+    assert choices != [] : 'TPU %s has no topology %s' % [type, topology];
+    assert hosts == null || std.member(choices, hosts) : 'a %s slice cannot have %d hosts' % [topology, hosts];
+    pods.editRoles(roles, function(spec, role, job)
+      local count =
+        if hosts != null then hosts
+        else if std.member(choices, pods.replicas(spec)) then pods.replicas(spec)
+        else choices[0];
+      local amount = { [resource]: chips / count };
+      spec {
+        replicas: count,
+        template: merge(spec.template, pods.fragment(
+          {
+            nodeSelector: {
+              'cloud.google.com/gke-tpu-accelerator': entry.accelerator,
+              'cloud.google.com/gke-tpu-topology': topology,
+            },
+            tolerations: [nodes.tolerate(resource)],
+          } + if count > 1 then onOneSlice else {},
+          { resources: { requests: amount, limits: amount }, env: environment(generation, role, count) },
+        )),
+      }),
+
+  // Points TensorFlow at a TPU that already exists. The pod requests none, so a restart
+  // allocates none.
+  //   name: the TPU's name, or its grpc:// address.
+  //   zone, project: by default the node's.
+  //   roles: by default chief, master and workers.
+  named(name, zone=null, project=null, roles=roleMixins.training)::
+    local config = values.compact({ tpu_node_name: name, zone: zone, project: project });
+    pods.patchTrainer(roles, {
+      // TensorFlow reads TPU_CONFIG, and so the zone and project, only if TPU_NAME is unset.
+      env:
+        if std.length(config) == 1 then [text('TPU_NAME', name), unset('TPU_CONFIG')]
+        else [unset('TPU_NAME'), text('TPU_CONFIG', std.manifestJsonMinified(config))],
+    }),
+}

@@ -1,0 +1,102 @@
+// Applies the `spec` of a job file or an overlay to a TFJob, as a sum of the library's mixins.
+// The spec is taken as valid: `tfgen` checks it first.
+local fields = import 'fields.libsonnet';
+local container = import 'mixins/container.libsonnet';
+local outputs = import 'mixins/outputs.libsonnet';
+local prepare = import 'mixins/prepare.libsonnet';
+local roleMixins = import 'mixins/roles.libsonnet';
+local run = import 'mixins/run.libsonnet';
+local scheduling = import 'mixins/scheduling.libsonnet';
+local singleNode = import 'mixins/single-node.libsonnet';
+local tfjob = import 'tfjob.libsonnet';
+local order = import 'util/order.libsonnet';
+local values = import 'util/values.libsonnet';
+
+// The user's `env` comes after the features that set variables, so that it has the last word.
+local featureFields = [
+  'image', 'command', 'args', 'workingDir', 'imagePullPolicy', 'imagePullSecrets', 'envFrom',
+  'resources', 'tpu', 'gpu', 'storage', 'serviceAccount', 'scheduling', 'env', 'restartPolicy',
+];
+local runFields = ['timeout', 'retries', 'cleanPods', 'ttl', 'successPolicy', 'suspend', 'dynamicWorkers', 'managedBy'];
+
+local longForm(field, value) =
+  if field == 'gpu' && std.isNumber(value) then { count: value }
+  else if field == 'resources' then container.fullResources(value)
+  else value;
+
+// Unlike std.mergePatch, this keeps nulls for the mixins to act on.
+local overridden(base, own) =
+  if std.isObject(base) && std.isObject(own)
+  then base + { [key]: overridden(values.get(base, key), own[key]) for key in std.objectFields(own) }
+  else own;
+
+local roleSpecs(spec) =
+  local roles = values.get(spec, 'roles', {});
+  { [std.asciiLower(role)]: if std.isObject(roles[role]) then roles[role] else { replicas: values.get(roles, role, 0) } for role in std.objectFields(roles) };
+
+local defaultRoles(field, value) =
+  if field == 'tpu' && values.get(value, 'name') == null then ['worker']
+  else if field == 'gpu' || field == 'tpu' then roleMixins.training
+  else roleMixins.names;
+
+// The job's value for most roles, and for a role with its own, the two merged.
+local podField(spec, roles, field) =
+  local shared = longForm(field, values.get(spec, field));
+  // These mixins have merge rules of their own, so a role's goes on top of the job's.
+  local isLayered(role) = roles[role][field] != null && (field == 'podTemplate' || (field == 'args' && std.isArray(shared)));
+  local overriding = [role for role in std.objectFields(roles) if std.objectHas(roles[role], field)];
+  local own(role) =
+    local value = longForm(field, roles[role][field]);
+    if isLayered(role) then value else overridden(shared, value);
+  local others = [role for role in defaultRoles(field, shared) if !std.member(overriding, role) || isLayered(role)];
+  (if std.objectHas(spec, field) then [fields[field](shared, others)] else []) + [
+    fields[field](own(role), [role])
+    for role in overriding
+    // For a role, null means "not the job's", and there is nothing to remove.
+    if own(role) != null || !std.objectHas(spec, field)
+  ];
+
+local queues(options) =
+  local gang = values.get(options, 'gang', false);
+  local get(field) = values.get(gang, field);
+  [
+    if std.objectHas(options, 'kueue') then scheduling.kueue(options.kueue),
+    if std.objectHas(options, 'volcano') then scheduling.volcano(options.volcano, values.get(options, 'priorityClass')),
+    if gang != false then scheduling.gang(get('minAvailable'), get('timeout'), get('minResources'), get('priorityClass')),
+  ];
+
+{
+  // The job with the spec's features. `run.naming` is left to `hashedName`, which comes last.
+  apply(job, spec)::
+    local roles = roleSpecs(spec), policy = values.get(spec, 'run', {});
+    local counts = { [role]: roles[role].replicas for role in std.objectFields(roles) if std.objectHas(roles[role], 'replicas') };
+    local podFields(names) = std.flatMap(function(field) podField(spec, roles, field), names);
+    local has(field) = values.get(spec, field, []) != [];
+    order.apply(job, values.all(
+      [
+        if has('platform') then scheduling.platform(spec.platform),
+        if counts != {} then roleMixins.replicas(counts),
+        if has('outputs') then outputs.outputs(spec.outputs),
+      ]
+      + [run[field](policy[field]) for field in runFields if std.objectHas(policy, field)]
+      + podFields(featureFields)
+      + [if values.get(policy, 'retries') == 0 && podFields(['restartPolicy']) != [] then run.backoffLimit(0)]
+      + queues(values.get(spec, 'scheduling', {}))
+    )) + values.all(
+      // Security follows the user's fragment, to cover its sidecars.
+      podFields(['podTemplate', 'security'])
+      + [
+        if podFields(['podTemplate']) != [] then singleNode.settle,
+        if has('prepare') then prepare.prepare(spec.prepare),
+      ]
+    ),
+
+  // The TFJob that a job file's `metadata` and `spec` describe.
+  fromJobFile(file)::
+    local metadata = file.metadata, spec = file.spec;
+    local roles = roleSpecs(spec);
+    local counts = { [role]: values.get(roles[role], 'replicas', 1) for role in std.objectFields(roles) };
+    local isSlice = values.dig(spec, ['tpu', 'topology']) != null;
+    local workers = if counts == {} || isSlice then { worker: 1 } else {};
+    $.apply(tfjob.new(metadata.name, spec.image, workers + counts) { metadata: metadata }, spec),
+}

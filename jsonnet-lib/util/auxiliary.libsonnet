@@ -1,0 +1,61 @@
+// The pod of something that works beside the job: it has the job's storage, identity, environment
+// and security settings, and none of its accelerators or sidecars.
+local roleMixins = import '../mixins/roles.libsonnet';
+local singleNode = import '../mixins/single-node.libsonnet';
+local merge = import 'merge.libsonnet';
+local pods = import 'pods.libsonnet';
+local values = import 'values.libsonnet';
+
+local podFields = ['serviceAccountName', 'imagePullSecrets', 'securityContext', 'priorityClassName', 'initContainers'];
+local containerFields = ['image', 'imagePullPolicy', 'workingDir', 'envFrom', 'securityContext', 'terminationMessagePolicy'];
+
+local firstOfEach(items, field) = std.foldl(
+  function(kept, item) if std.member([each[field] for each in kept], item[field]) then kept else kept + [item], items, []
+);
+
+// These mean something only in a pod that the operator made.
+local isForTrainers(variable) =
+  std.member(['TF_CONFIG', 'TFGEN_OUTPUTS', 'TFGEN_JOB_NAME'], variable.name)
+  || std.startsWith(variable.name, 'TPU_WORKER_')
+  || std.startsWith(variable.name, 'TPU_PROCESS_');
+
+local withoutEmpty(object) = values.without(object, [field for field in std.objectFields(object) if std.member([null, [], {}], object[field])]);
+
+{
+  // A pod template whose one container is the trainer's, changed by the fragment `container`.
+  template(job, container)::
+    local specs = values.once(job.spec.tfReplicaSpecs);
+    local typical = roleMixins.typical(specs).template;
+    local templates = [typical] + [specs[key].template for key in std.objectFields(specs)];
+    local trainer = pods.trainer(typical);
+    local mounts = firstOfEach(
+      [mount for each in templates for mount in values.get(pods.trainer(each), 'volumeMounts', [])], 'mountPath'
+    );
+    local initContainers = values.get(typical.spec, 'initContainers', []);
+    local used = [mount.name for mount in mounts + std.flatMap(function(each) values.get(each, 'volumeMounts', []), initContainers)];
+    local volumes = firstOfEach([
+      volume
+      for each in templates
+      for volume in values.get(each.spec, 'volumes', [])
+      if std.member(used, volume.name)
+    ], 'name');
+    // A block disk is made in the zone of the first pod that mounts it, so go where the job can.
+    local members = [specs[key].template.spec for key in std.objectFields(specs) if singleNode.isMember(specs[key])];
+    local placement = if members == [] then {} else
+      local last = members[std.length(members) - 1];
+      values.only(last, ['nodeSelector', 'tolerations']) { affinity: values.only(last.affinity, ['nodeAffinity']) };
+    local annotations = std.foldl(function(all, each) values.dig(each, ['metadata', 'annotations'], {}) + all, templates, {});
+    values.once({
+      metadata: withoutEmpty({
+        annotations: annotations,
+        labels: values.without(values.dig(typical, ['metadata', 'labels'], {}), ['tfgen.dev/single-node']),
+      }),
+      spec: withoutEmpty(values.only(typical.spec, podFields) + placement + {
+        volumes: volumes,
+        containers: [merge(withoutEmpty(values.only(trainer, containerFields) {
+          env: [each for each in values.get(trainer, 'env', []) if !isForTrainers(each)],
+          volumeMounts: mounts,
+        }), container)],
+      }),
+    }),
+}

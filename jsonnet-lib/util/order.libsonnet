@@ -1,0 +1,38 @@
+// Puts the lists that mixins add to in one order, so that the same features give the same bytes
+// in whichever order they were applied.
+local pods = import 'pods.libsonnet';
+local values = import 'values.libsonnet';
+
+local byName(items) = std.sort(items, function(item) item.name);
+local byTaint(items) = std.sort(items, function(item) values.get(item, 'key', ''));
+
+// Kubernetes expands $(NAME) only if NAME comes earlier in the list.
+local byReference(variables) =
+  local refersTo(variable, other) =
+    other.name != variable.name && std.findSubstr('$(' + other.name + ')', values.get(variable, 'value', '')) != [];
+  local ordered(rest) =
+    local isReady(variable) = !std.any([refersTo(variable, other) for other in rest]);
+    local ready = std.filter(isReady, rest);
+    if ready == [] then rest else ready + ordered([each for each in rest if !isReady(each)]);
+  local refers(variable) = std.findSubstr('$(', values.get(variable, 'value', '')) != [];
+  local sorted = byName(variables);
+  [each for each in sorted if !refers(each)] + ordered(std.filter(refers, sorted));
+
+local reordered(new, old, orders) = new + {
+  [field]: orders[field](new[field])
+  for field in std.objectFields(orders)
+  if values.get(new, field) != null
+  if local before = values.get(old, field, []); std.length(before) < 2 || orders[field](before) == before
+};
+
+{
+  // Applies the mixin. A list that was in order stays so; one in an author's own order is
+  // only appended to.
+  apply(job, mixin)::
+    local before = job.spec.tfReplicaSpecs;
+    job + mixin + pods.editRoles(null, function(spec, role, _)
+      local old = ([before[key] for key in std.objectFields(before) if std.asciiLower(key) == role] + [spec])[0].template;
+      local template = pods.withTrainer(spec.template, function(trainer)
+        reordered(trainer, pods.trainer(old), { env: byReference, volumeMounts: byName }));
+      spec { template: template { spec: reordered(template.spec, old.spec, { volumes: byName, tolerations: byTaint }) } }),
+}
