@@ -7,6 +7,9 @@ MAX_NESTING = 100
 # Values that the aliases of one file may add; 64 characters of text count as one value.
 MAX_ALIAS_EXPANSION = 1_000_000
 MAX_JOBS = 20_000
+# For one evaluation of jsonnet that a user wrote.
+MAX_JSONNET_SECONDS = 45
+MAX_JSONNET_BYTES = 480 * 2**20
 
 LIMIT_EXCEEDED = declare_rule(
     "limit-exceeded",

@@ -5,6 +5,7 @@ from tfgen.documents.files import StrPath, find_files, write_atomically
 from tfgen.documents.reader import parse, read, read_source
 from tfgen.documents.scalars import Plain
 from tfgen.documents.source import Source
+from tfgen.documents.tree import Tree
 from tfgen.documents.writer import to_json, to_yaml
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Plain",
     "Source",
     "StrPath",
+    "Tree",
     "dig",
     "find_files",
     "parse",

@@ -1,8 +1,10 @@
 """A value that knows where each of its fields came from."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+from tfgen.documents.source import Source
 from tfgen.findings import FieldPath, Finding, Location
 
 Object = dict[str, Any]
@@ -29,9 +31,16 @@ class Document:
     duplicate keys; whoever consumes the document reports them.
     """
 
-    def __init__(self, data: Any, locator: Locator, faults: Sequence[Finding] = ()) -> None:
+    def __init__(
+        self,
+        data: Any,
+        locator: Locator,
+        faults: Sequence[Finding] = (),
+        source: Source | None = None,
+    ) -> None:
         self.data = data
         self.faults = faults
+        self.source = source
         self._locator = locator
 
     @classmethod
@@ -47,6 +56,11 @@ class Document:
     def kind(self) -> str:
         return value if isinstance(value := dig(self.data, "kind"), str) else ""
 
+    @property
+    def folder(self) -> Path:
+        """What the relative paths in the document start from."""
+        return Path(self.source.name).parent if self.source else Path()
+
     def locate(self, path: FieldPath = (), key: bool = False) -> Location:
         """Where the field is written or, if it is not, the nearest field above it."""
         return self._locator(path, key)
@@ -57,7 +71,7 @@ class Document:
 
     def with_data(self, data: Any) -> "Document":
         """An edited version, whose findings point at the same places."""
-        return Document(data, self._locator, self.faults)
+        return Document(data, self._locator, self.faults, self.source)
 
     def part(self, *prefix: str | int) -> "Document":
         """The value at `prefix` as a document of its own, such as an item of a List."""
@@ -67,7 +81,9 @@ class Document:
 class _Part(Document):
     def __init__(self, whole: Document, prefix: FieldPath) -> None:
         super().__init__(
-            dig(whole.data, *prefix), lambda path, key: whole.locate((*prefix, *path), key)
+            dig(whole.data, *prefix),
+            lambda path, key: whole.locate((*prefix, *path), key),
+            source=whole.source,
         )
         self._whole = whole
         self._prefix = prefix

@@ -16,11 +16,12 @@ from tfgen.findings import FieldPath, Finding, Location
 class WrittenDocument(Document):
     """The document that fills `source.text[start:end]`."""
 
+    source: Source
+
     def __init__(
         self, data: Any, faults: Sequence[Finding], source: Source, start: int, end: int
     ) -> None:
-        super().__init__(data, self._locate_in_text, faults)
-        self.source = source
+        super().__init__(data, self._locate_in_text, faults, source)
         self.start = start
         self.end = end
 

@@ -1,0 +1,186 @@
+"""A job file, its overlays and its settings become valid jobs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tfgen.documents import Document, Object, StrPath, Tree, dig
+from tfgen.findings import Finding, InputError, has_errors
+from tfgen.jobfile import parameters as parameter_values
+from tfgen.jobfile.coercion import as_text, coerced
+from tfgen.jobfile.consistency import consistency_faults
+from tfgen.jobfile.layers import Layer, Stack
+from tfgen.jobfile.overlay import Overlay
+from tfgen.jobfile.rules import INVALID_SETTING
+from tfgen.jobfile.schema import SCHEMA
+from tfgen.jobfile.sweep import combinations, member_metadata
+from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
+from tfgen.phrases import listed, quoted
+
+_VALIDATOR = Validator(SCHEMA)
+# Kustomize and Helm put these on the job file itself.
+_HOST_ANNOTATIONS = (
+    "config.kubernetes.io/",
+    "config.k8s.io/",
+    "internal.config.kubernetes.io/",
+    "kustomize.config.k8s.io/",
+    "postrenderer.helm.sh/",
+)
+# A fault outside the swept values repeats in every job, and finding it again is slow.
+_MOST_FAULTY_JOBS = 100
+
+
+@dataclass(frozen=True)
+class Mixin:
+    path: Path
+    tree: Tree
+
+
+@dataclass(frozen=True)
+class Job:
+    """One TFJob to render. `metadata` and `spec` are valid, with parameters replaced."""
+
+    metadata: Object
+    spec: Object
+    parameters: dict[str, int | str]
+    mixins: tuple[Mixin, ...]
+    warnings: list[Finding]
+    # Where each field was written.
+    stack: Stack
+
+
+def compose(
+    document: Document,
+    overlays: Sequence[Overlay] = (),
+    settings: Sequence[Layer] = (),
+    root: StrPath | None = None,
+    parameters: Mapping[str, Any] | None = None,
+) -> list[Job]:
+    """One job, or one for each combination of a sweep. `parameters` replaces their defaults."""
+    base = Layer(document, document.as_typed())
+    stack = Stack.of(base)
+    for overlay in overlays:
+        if is_target(overlay, document):
+            stack = stack.under(overlay.layer)
+    for setting in settings:
+        stack = stack.under(setting)
+    faults = [*document.faults, *empty_entries(base.data, SCHEMA, base.locate)]
+    jobs, failures = [], 0
+    try:
+        for member, values in combinations(stack):
+            try:
+                jobs.append(_job(member, values, root, parameters or {}))
+            except InputError as error:
+                faults += error.findings
+                if (failures := failures + 1) == _MOST_FAULTY_JOBS:
+                    break
+    except InputError as error:
+        faults += error.findings
+    if faults:
+        raise InputError(faults)
+    return jobs
+
+
+def is_target(overlay: Overlay, job_file: Document) -> bool:
+    metadata = as_text(dig(job_file.as_typed(), "metadata"))
+    labels = dig(metadata, "labels")
+    return overlay.targets(str(dig(metadata, "name")), labels if isinstance(labels, dict) else {})
+
+
+def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str, Any]) -> Job:
+    defaults = parameter_values.defaults(stack.data)
+    data = stack.data
+    if defaults:
+        chosen = {name: given.get(name, default) for name, default in defaults.items()}
+        data = parameter_values.substituted(data, chosen)
+    data = coerced(data, SCHEMA)
+    faults = [*stack.faults, *_VALIDATOR.faults(data, stack.locate)]
+    sound = _sound_fields(data, faults)
+    faults += consistency_faults(sound, stack.locate, is_sweep=bool(values))
+    if not has_errors(faults):
+        faults += _role_faults(data["spec"], stack)
+    if has_errors(faults):
+        raise InputError(faults)
+    metadata = _metadata(data["metadata"])
+    return Job(
+        member_metadata(metadata, values) if values else metadata,
+        _renderable(data["spec"]),
+        parameter_values.typed(defaults),
+        _mixins(stack, data["spec"].get("mixins") or [], root),
+        faults,
+        stack,
+    )
+
+
+def _sound_fields(data: Object, faults: list[Finding]) -> Object:
+    """The fields of the spec that passed the schema, so that one run finds every fault."""
+    spec = data.get("spec")
+    if not isinstance(spec, dict):
+        return {}
+    if not faults:
+        return spec
+    header = {"apiVersion": "tfgen.dev/v1", "kind": "TFJobGenerator", "metadata": {"name": "a"}}
+    return {
+        field: value
+        for field, value in spec.items()
+        if _VALIDATOR.accepts(header | {"spec": {"image": "a", field: value}})
+    }
+
+
+def _role_faults(spec: Object, stack: Stack) -> Iterator[Finding]:
+    roles = spec.get("roles") or {"worker": {}}
+    present = [name for name, role in roles.items() if dig(role, "replicas") != 0]
+    if dig(spec, "tpu", "topology") and "worker" not in roles:
+        present.append("worker")
+    if not present:
+        message = "every role has 0 replicas"
+        yield INVALID_SETTING.at(stack.locate(("spec", "roles")), message, "Add `worker: 1`.")
+    for name, volume in (spec.get("storage") or {}).items():
+        if present and not set(dig(volume, "roles") or present) & set(present):
+            message = f"no role of the job mounts the volume {quoted(name)}"
+            place = stack.locate(("spec", "storage", name, "roles"))
+            yield INVALID_SETTING.at(place, message, f"List {listed(present)}.")
+
+
+def _metadata(metadata: Object) -> Object:
+    result: Object = without_nulls(metadata)
+    annotations = result.get("annotations", {})
+    result["annotations"] = {
+        key: value for key, value in annotations.items() if not key.startswith(_HOST_ANNOTATIONS)
+    }
+    return {field: value for field, value in result.items() if value}
+
+
+def _renderable(spec: Object) -> Object:
+    """Nulls stay only where they remove something: in `podTemplate`, and under a role."""
+    result = {
+        field: value if field == "podTemplate" else without_nulls(value)
+        for field, value in spec.items()
+        if value is not None and field not in ("parameters", "sweep", "mixins", "roles")
+    }
+    result["roles"] = {
+        name: {
+            field: value for field, value in role.items() if value is not None or field in result
+        }
+        for name, role in (spec.get("roles") or {}).items()
+        if role is not None
+    }
+    return result
+
+
+def _mixins(stack: Stack, names: list[str], root: StrPath | None) -> tuple[Mixin, ...]:
+    """Each path is relative to the file that names it, which may be an overlay."""
+    mixins = []
+    for name in names:
+        document, index = next(
+            (
+                (layer.document, listed_names.index(name))
+                for layer in reversed(stack.layers)
+                if name in (listed_names := dig(layer.data, "spec", "mixins") or [])
+            ),
+            (stack.layers[0].document, 0),
+        )
+        tree = Tree.around(document.folder, root)
+        mixins.append(Mixin(tree.file(name, document, ("spec", "mixins", index)), tree))
+    return tuple(mixins)

@@ -1,0 +1,88 @@
+"""The job file's JSON Schema, and walking it."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tfgen.documents import Object
+from tfgen.findings import FieldPath
+
+SCHEMA: Object = json.loads(Path(__file__).with_name("schema.json").read_bytes())
+
+
+def resolved(schema: Object) -> Object:
+    """The schema with its reference replaced by what that names."""
+    if "$ref" not in schema:
+        return schema
+    target: Object = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]]
+    return target | {key: value for key, value in schema.items() if key != "$ref"}
+
+
+def types_of(schema: Object) -> list[str]:
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
+
+
+def entry_of(schema: Object) -> Object | None:
+    """The schema of the values of a map whose keys the user chooses."""
+    entry = schema.get("additionalProperties")
+    return resolved(entry) if isinstance(entry, dict) else None
+
+
+def child_of(schema: Object, step: str | int) -> Object:
+    """The schema of a field or an item; empty if there is none."""
+    if isinstance(step, int):
+        return resolved(schema.get("items", {}))
+    if step in schema.get("properties", {}):
+        return resolved(schema["properties"][step])
+    return entry_of(schema) or {}
+
+
+def schema_at(path: FieldPath, root: Object = SCHEMA) -> Object:
+    schema = root
+    for step in path:
+        schema = child_of(schema, step)
+    return schema
+
+
+def named_fields(schema: Object) -> Object:
+    """The fields of an object, or of the objects in a list or in a map, by name."""
+    holder = schema if "properties" in schema else entry_of(schema) or child_of(schema, 0)
+    return {name: resolved(field) for name, field in holder.get("properties", {}).items()}
+
+
+def all_fields(schema: Object, prefix: str = "") -> Iterator[tuple[str, Object]]:
+    """Every field below by its dotted name, such as `storage.mode`; not each role's again."""
+    for name, field in named_fields(schema).items():
+        yield prefix + name, field
+        if prefix != "roles.":
+            yield from all_fields(field, f"{prefix}{name}.")
+
+
+def for_editors(schema: Any = SCHEMA) -> Any:
+    """The schema of a file as it is typed: numbers for text, `${name}`, any letter case."""
+    if not isinstance(schema, dict):
+        return schema
+    relaxed: Object = {
+        key: {name: for_editors(field) for name, field in value.items()}
+        if key in ("properties", "$defs")
+        else for_editors(value)
+        for key, value in schema.items()
+    }
+    types = types_of(schema)
+    if "x-noun" in schema:
+        names = {name.title(): name for name in schema["properties"]} | {"PS": "ps"}
+        relaxed["patternProperties"] = {
+            f"^{spelling}$": schema["properties"][name] for spelling, name in names.items()
+        }
+    if "string" in types:
+        relaxed["type"] = list(dict.fromkeys([*types, "number", "boolean"]))
+        if "pattern" in schema:
+            relaxed["pattern"] = f"{schema['pattern']}|{_PARAMETER}"
+    elif "integer" in types or "boolean" in types:
+        relaxed |= {"type": [*types, "string"], "pattern": _PARAMETER}
+    return relaxed
+
+
+_PARAMETER = r"\$\{[^}]+\}"

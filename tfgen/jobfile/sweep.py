@@ -1,0 +1,115 @@
+"""One job for each combination of a sweep's values."""
+
+import base64
+import hashlib
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Finding, InputError, raise_on_errors
+from tfgen.jobfile.coercion import as_text
+from tfgen.jobfile.layers import Layer, Stack
+from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
+from tfgen.jobfile.setting import nested, parse_path
+from tfgen.limits import LIMIT_EXCEEDED, MAX_JOBS
+from tfgen.phrases import described, quoted
+
+SWEEP_LABEL = "tfgen.dev/sweep"
+VALUES_ANNOTATION = "tfgen.dev/sweep-values"
+VALUE_LABEL_PREFIX = "sweep.tfgen.dev/"
+
+_SWEEP: FieldPath = ("spec", "sweep")
+_LABEL_TEXT = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """One value of one swept field."""
+
+    field: str
+    text: Any
+    layer: Layer
+
+
+def combinations(stack: Stack) -> Iterator[tuple[Stack, Object]]:
+    """Each job's layers and swept values. Without a sweep there is one job, with no values."""
+    sweep = dig(stack.data, *_SWEEP)
+    if not isinstance(sweep, dict) or not sweep:
+        yield stack, {}
+        return
+    raise_on_errors([fault for key in sweep for fault in _faults(stack, sweep, key)])
+    count = math.prod(map(len, sweep.values()))
+    if count > MAX_JOBS:
+        shown = f"{count:,}" if count < 10**12 else "over a trillion"
+        message = f"the sweep has {shown} combinations, and the limit is {MAX_JOBS:,}"
+        fix = "Sweep fewer values, or split the sweep over several runs."
+        raise InputError([LIMIT_EXCEEDED.at(stack.locate(_SWEEP), message, fix)])
+    spec = {key: value for key, value in stack.data["spec"].items() if key != "sweep"}
+    base = Stack(stack.layers, stack.data | {"spec": spec}, stack.faults)
+    axes = [
+        [_choice(stack, key, index, value) for index, value in enumerate(sweep[key])]
+        for key in sorted(sweep)
+    ]
+    for choices in itertools.product(*axes):
+        job = base
+        for choice in choices:
+            job = job.under(choice.layer)
+        yield job, {choice.field: choice.text for choice in choices}
+
+
+def member_metadata(metadata: Object, values: Object) -> Object:
+    """The name depends on the job's own values alone, so adding a value renames no other job."""
+    written = json.dumps(values, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+    digest = base64.b32encode(hashlib.sha256(written.encode()).digest()[:5]).decode().lower()
+    labels = {
+        VALUE_LABEL_PREFIX + field: value
+        for field, value in values.items()
+        if isinstance(value, str) and _LABEL_TEXT.fullmatch(field) and _LABEL_TEXT.fullmatch(value)
+    }
+    return metadata | {
+        "name": f"{metadata['name']}-{digest}",
+        "labels": metadata.get("labels", {}) | labels | {SWEEP_LABEL: metadata["name"]},
+        "annotations": metadata.get("annotations", {}) | {VALUES_ANNOTATION: written},
+    }
+
+
+def _choice(stack: Stack, key: str, index: int, value: Any) -> _Choice:
+    path = parse_path(key)
+    data = nested(path, value)
+
+    def locate(field: FieldPath, is_key: bool) -> Any:
+        is_fault_in_path = is_key and len(field) <= len(path)
+        inner = () if is_fault_in_path else (index, *field[len(path) :])
+        return stack.locate((*_SWEEP, key, *inner), is_key)
+
+    source = stack.layer_of((*_SWEEP, key)).document.source
+    name = ".".join(map(str, path)).removeprefix("spec.")
+    return _Choice(name, as_text(value), Layer(Document(data, locate, source=source), data))
+
+
+def _faults(stack: Stack, sweep: Object, key: str) -> Iterator[Finding]:
+    field, values, path = (*_SWEEP, key), sweep[key], parse_path(key)
+    if path[:2] == _SWEEP or path in (("spec",), ("metadata",), ("metadata", "name")):
+        message = f"{quoted(key)} cannot be swept"
+        yield INVALID_SETTING.at(stack.locate(field, key=True), message, "Remove it.")
+    if other := next((k for k in sweep if k < key and parse_path(k) == path), None):
+        message = f"{quoted(other)} and {quoted(key)} are the same field"
+        yield CONFLICTING_SETTINGS.at(stack.locate(field, key=True), message)
+    if not isinstance(values, list) or not values:
+        found = "an empty list" if values == [] else described(values)
+        message = f"the sweep of {quoted(key)} must be a list of values, but is {found}"
+        fix = "Write the path with dots and the values as a list: `args.epochs: [5, 10]`."
+        yield INVALID_SETTING.at(stack.locate(field), message, fix)
+        return
+    seen = set()
+    for index, value in enumerate(values):
+        if (text := json.dumps(as_text(value), sort_keys=True)) in seen:
+            message = f"the sweep of {quoted(key)} has {quoted(as_text(value))} twice"
+            yield INVALID_SETTING.at(stack.locate((*field, index)), message, "Remove one.")
+            return
+        seen.add(text)

@@ -1,0 +1,182 @@
+"""Checks a job file against its schema, and says how to mend each fault."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import jsonschema_rs
+
+from tfgen.documents import Object, dig
+from tfgen.findings import FieldPath, Finding, Location, format_path
+from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING, UNKNOWN_SETTING
+from tfgen.jobfile.schema import all_fields, child_of, entry_of, resolved, schema_at, types_of
+from tfgen.phrases import closest, described, did_you_mean, listed, quoted
+
+Locate = Callable[[FieldPath, bool], Location]
+
+_TYPE_NOUNS = {
+    "string": "text",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a map",
+}
+# What people who know TFJobs write in a job file.
+_TFJOB_FIELDS = {
+    "tfReplicaSpecs": "roles",
+    "replicas": "roles.worker",
+    "runPolicy": "run",
+    "cleanPodPolicy": "run.cleanPods",
+    "backoffLimit": "run.retries",
+    "activeDeadlineSeconds": "run.timeout",
+    "volumes": "storage",
+    "volumeMounts": "storage",
+    "serviceAccountName": "serviceAccount",
+    "template": "podTemplate",
+}
+
+
+def field_name(path: FieldPath) -> str:
+    """The path as `--set` takes it."""
+    return quoted(format_path(path[1:] if path[:1] == ("spec",) and path[1:] else path))
+
+
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+class Validator:
+    def __init__(self, schema: Object) -> None:
+        self.schema = schema
+
+    @cached_property
+    def _compiled(self) -> Any:
+        return jsonschema_rs.validator_for(self.schema)
+
+    def accepts(self, data: Object) -> bool:
+        return bool(self._compiled.is_valid(without_nulls(data)))
+
+    def faults(self, data: Object, locate: Locate) -> list[Finding]:
+        """At most one for each field. `data` is coerced already; its nulls count as absent."""
+        data = without_nulls(data)
+        by_field: dict[FieldPath, Finding] = {}
+        for error in self._compiled.iter_errors(data):
+            path = _path_in(data, error.instance_path)
+            for field, finding in self._explained(error, data, path, locate):
+                by_field.setdefault(field, finding)
+        return list(by_field.values())
+
+    def _explained(
+        self, error: Any, data: Object, path: FieldPath, locate: Locate
+    ) -> Iterator[tuple[FieldPath, Finding]]:
+        schema, value, kind = schema_at(path, self.schema), dig(data, *path), error.kind.name
+        if kind == "additionalProperties":
+            for key in value.keys() - schema["properties"].keys():
+                yield (*path, key), self._unknown(path, key, schema, locate)
+        elif kind == "required":
+            strays = value.keys() - schema["properties"].keys()
+            for key in set(schema["required"]) - value.keys():
+                # A misspelt key is one fault, not two.
+                if not any(closest(stray, schema["properties"]) == key for stray in strays):
+                    yield (*path, key), missing((*path, key), locate)
+        elif "propertyNames" in error.schema_path or kind == "propertyNames":
+            yield from _bad_names(value, path, resolved(schema["propertyNames"]), locate)
+        else:
+            yield path, _bad_value(kind, value, path, schema, locate)
+
+    def _unknown(self, path: FieldPath, key: str, schema: Object, locate: Locate) -> Finding:
+        place, known = locate((*path, key), True), list(schema["properties"])
+        message = f"unknown {schema.get('x-noun', 'field')} {quoted(key)}"
+        homes = [name for name, _ in all_fields(self.schema) if name.endswith(f".{key}")]
+        homes = sorted((home.removeprefix("spec.") for home in homes), key=lambda n: n.count("."))
+        match = closest(key, known)
+        if home := None if match else _TFJOB_FIELDS.get(key) or next(iter(homes), None):
+            home = home if home.startswith("metadata.") else f"spec.{home}"
+            return UNKNOWN_SETTING.at(place, message, f"In a job file it is {quoted(home)}.")
+        fix = f"Rename it to {quoted(match)}." if match else f"Use {listed(known)}."
+        return UNKNOWN_SETTING.at(place, message + did_you_mean(key, known), fix)
+
+
+def missing(path: FieldPath, locate: Locate, why: str = "") -> Finding:
+    example = schema_at(path).get("examples")
+    fix = f"Add it, as in `{path[-1]}: {_inline(example[0])}`." if example else None
+    return MISSING_SETTING.at(locate(path, True), f"{field_name(path)} is required{why}", fix)
+
+
+def empty_entries(
+    value: Any, schema: Object, locate: Locate, path: FieldPath = ()
+) -> list[Finding]:
+    """An entry such as `LOG_LEVEL:` with nothing after it would otherwise vanish."""
+    if not isinstance(value, dict):
+        return []
+    is_map = entry_of(schema) is not None or "x-noun" in schema
+    faults = []
+    for key, item in value.items():
+        field = (*path, key)
+        if item is None and is_map:
+            fix = "Give it a value (`''` for empty text), or remove it."
+            faults.append(
+                INVALID_SETTING.at(locate(field, True), f"{field_name(field)} is empty", fix)
+            )
+        elif "x-noun" not in schema:  # under a role, null removes the job's entry
+            faults += empty_entries(item, child_of(schema, key), locate, field)
+    return faults
+
+
+def _path_in(data: Any, steps: list[str | int]) -> FieldPath:
+    """The validator reports a key such as `1` as a number."""
+    path: FieldPath = ()
+    for step in steps:
+        holder = dig(data, *path)
+        path = (*path, str(step) if isinstance(holder, dict) else int(step))
+    return path
+
+
+def _bad_names(
+    value: Object, path: FieldPath, schema: Object, locate: Locate
+) -> Iterator[tuple[FieldPath, Finding]]:
+    for key in value:
+        if not re.fullmatch(schema["pattern"], key) or len(key) > schema.get("maxLength", len(key)):
+            message = f"{quoted(key)} is not a valid name in {field_name(path)}"
+            fix = f"Use {schema['x-expects']}."
+            yield (*path, key), INVALID_SETTING.at(locate((*path, key), True), message, fix)
+
+
+def _bad_value(kind: str, value: Any, path: FieldPath, schema: Object, locate: Locate) -> Finding:
+    name, fix = field_name(path), _example_fix(path, schema)
+    if "enum" in schema and isinstance(value, str):
+        message = f"{name} cannot be {quoted(value)}{did_you_mean(value, schema['enum'])}"
+        fix = f"Use {listed(schema['enum'])}."
+    elif kind == "type":
+        wanted = " or ".join(_TYPE_NOUNS[each] for each in types_of(schema))
+        message = f"{name} must be {wanted}, but is {described(value)}"
+    elif kind in ("minimum", "maximum"):
+        message = f"{name} is {value}, and its {kind} is {schema[kind]}"
+    elif kind == "pattern":
+        message, fix = f"{name} cannot be {quoted(value)}", f"Use {schema['x-expects']}."
+    elif kind == "uniqueItems":
+        message, fix = f"{name} has an item twice: {quoted(value)}", "Remove one."
+    elif kind in ("maxLength", "maxItems"):
+        message, fix = (
+            f"{name} is {len(value)} long, and the limit is {schema[kind]}",
+            "Shorten it.",
+        )
+    else:
+        message = f"{name} is empty"
+    if isinstance(value, str) and (reference := re.search(r"\$\{([\w-]+)\}", value)):
+        fix = f"Declare {quoted(reference[1])} under `parameters`."
+    return INVALID_SETTING.at(locate(path, False), message, fix)
+
+
+def _example_fix(path: FieldPath, schema: Object) -> str | None:
+    if "examples" not in schema:
+        return "Put it in quotes." if types_of(schema) == ["string"] else None
+    return f"Write it as in `{path[-1]}: {_inline(schema['examples'][0])}`."
+
+
+def _inline(example: Any) -> str:
+    return re.sub(r'"([A-Za-z/][\w./-]*)"', r"\1", json.dumps(example))

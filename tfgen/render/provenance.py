@@ -1,0 +1,136 @@
+"""Points a finding in a generated object at the line of the job file that caused it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Location
+from tfgen.jobfile import Job
+
+# Fields of generated objects, and the job file's fields that they come from.
+_POLICY_FIELDS: dict[Any, FieldPath] = {
+    "activeDeadlineSeconds": ("run", "timeout"),
+    "backoffLimit": ("run", "retries"),
+    "cleanPodPolicy": ("run", "cleanPods"),
+    "ttlSecondsAfterFinished": ("run", "ttl"),
+    "enableDynamicWorker": ("run", "dynamicWorkers"),
+    "successPolicy": ("run", "successPolicy"),
+    "managedBy": ("run", "managedBy"),
+    "schedulingPolicy": ("scheduling",),
+}
+_POD_FIELDS: dict[Any, FieldPath] = {
+    "activeDeadlineSeconds": ("run", "timeout"),
+    "imagePullSecrets": ("imagePullSecrets",),
+    "nodeSelector": ("scheduling", "nodeSelector"),
+    "tolerations": ("scheduling", "tolerations"),
+    "priorityClassName": ("scheduling", "priorityClass"),
+    "schedulerName": ("scheduling", "schedulerName"),
+    "serviceAccountName": ("serviceAccount",),
+}
+_CLAIM_FIELDS = {"accessModes": "mode", "storageClassName": "storageClass", "resources": "size"}
+
+
+def generated_document(data: Object, job: Job) -> Document:
+    def locate(path: FieldPath, key: bool) -> Location:
+        written = job.stack.data
+        causes = (
+            cause for cause in _causes(data, path, written) if dig(written, *cause) is not None
+        )
+        return job.stack.locate(next(causes, ("metadata", "name")), key)
+
+    return Document(data, locate, job.warnings, job.stack.layers[0].document.source)
+
+
+def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
+    """Fields of the job file, the most likely first."""
+    kind, name = data.get("kind"), str(dig(data, "metadata", "name"))
+    if kind == "TFJob":
+        yield from _tfjob_causes(data, path, written)
+    elif kind == "ServiceAccount":
+        yield ("spec", "serviceAccount")
+    elif kind == "Job":
+        step = dig(data, "metadata", "labels", "tfgen.dev/prepare-step")
+        steps = ("spec", "prepare", _index_of(dig(written, "spec", "prepare"), step))
+        if path[:3] == ("spec", "template", "spec"):
+            yield from _template_causes(
+                data["spec"]["template"], path[2:], [steps, ("spec",)], written
+            )
+        yield steps
+    elif kind in ("PersistentVolumeClaim", "PersistentVolume"):
+        for volume, options in (dig(written, "spec", "storage") or {}).items():
+            if name.endswith(f"-{volume}") or name == dig(options, "claimName"):
+                field = _CLAIM_FIELDS.get(str(dig(list(path), 1)), "mode")
+                yield from _and_parents(("spec", "storage", volume, field))
+
+
+def _tfjob_causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
+    if path[:1] == ("metadata",):
+        yield from _and_parents(path)
+    elif path[:2] == ("spec", "tfReplicaSpecs") and len(path) > 2:
+        role = ("spec", "roles", str(path[2]).lower())
+        if path[3:4] == ("template",):
+            yield from _template_causes(dig(data, *path[:4]), path[4:], [role, ("spec",)], written)
+        yield from ((*role, *path[3:4]), role, ("spec", "image"))
+    else:
+        yield from (("spec", *_POLICY_FIELDS[step]) for step in path if step in _POLICY_FIELDS)
+        yield ("spec", "roles")
+
+
+def _template_causes(
+    template: Object, path: FieldPath, scopes: list[FieldPath], written: Object
+) -> Iterator[FieldPath]:
+    fragments = [_in_fragment(template, path, (*scope, "podTemplate"), written) for scope in scopes]
+    yield from (field for field, is_whole in fragments if is_whole)
+    for field in _settings(template, path):
+        yield from ((*scope, *field) for scope in scopes)
+    yield from (field for field, _ in fragments)
+
+
+def _in_fragment(
+    template: Object, path: FieldPath, start: FieldPath, written: Object
+) -> tuple[FieldPath, bool]:
+    """As much of the path as a `podTemplate` has, with list items found by name."""
+    field = start
+    for depth, step in enumerate(path, start=1):
+        if isinstance(step, int) and (name := dig(template, *path[:depth], "name")):
+            step = _index_of(dig(written, *field), name)
+        if dig(written, *field, step) is None:
+            return field, False
+        field = (*field, step)
+    # The trainer itself is not the fragment's doing, though a fragment may name it.
+    return field, len(path) > 1 and dig(template, *path, "name") != "tensorflow"
+
+
+def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
+    """The pod-level fields of a job file that set this part of a template."""
+    field = dig(list(path), 1)
+    if field == "volumes":
+        yield ("storage", dig(template, *path[:3], "name"))
+    elif field in _POD_FIELDS:
+        yield from _and_parents((*_POD_FIELDS[field], *path[2:]), shortest=1)
+    elif field == "containers" and path[2:3] == (0,) and len(path) > 3:
+        yield from _container_settings(dig(template, *path[:3]), path[3:])
+    if field in ("nodeSelector", "affinity") or any("/" in str(step) for step in path[3:]):
+        yield from [("tpu",), ("gpu", "type"), ("gpu",)]
+
+
+def _container_settings(container: Object, path: FieldPath) -> Iterator[FieldPath]:
+    name = dig(container, *path[:2], "name")
+    if path[0] == "env" and name:
+        yield ("env", name)
+    elif path[0] == "volumeMounts" and name:
+        yield from [("storage", name, *path[2:3]), ("storage", name)]
+    elif path[0] == "resources" and path[2:3] in (("cpu",), ("memory",)):
+        yield from [path, ("resources", path[2])]
+    else:
+        yield from _and_parents(path, shortest=1 if len(path) < 3 else 2)
+
+
+def _and_parents(path: FieldPath, shortest: int = 2) -> Iterator[FieldPath]:
+    return (path[:length] for length in range(len(path), shortest - 1, -1))
+
+
+def _index_of(items: Any, name: Any) -> int:
+    """-1, which leads nowhere, if there is no such item."""
+    names = [dig(item, "name") for item in items] if isinstance(items, list) else []
+    return names.index(name) if name in names else -1
