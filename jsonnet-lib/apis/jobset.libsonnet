@@ -1,0 +1,99 @@
+// A finished TFJob as a JobSet, with one Indexed Job for each role.
+local merge = import '../util/merge.libsonnet';
+local pods = import '../util/pods.libsonnet';
+local values = import '../util/values.libsonnet';
+local podTemplate = import 'pod.libsonnet';
+
+local unlimited = 2147483647;
+local multiKueue = 'kueue.x-k8s.io/multikueue';
+
+local rolesOf(job) =
+  local specs = job.spec.tfReplicaSpecs;
+  local roles = [{ name: std.asciiLower(key), count: pods.replicas(specs[key]), spec: specs[key] } for key in std.objectFields(specs)];
+  std.sort([role for role in roles if role.count > 0], function(role) role.name);
+
+local decidingRole(roles) =
+  local names = [role.name for role in roles];
+  local found = [name for name in ['chief', 'master', 'worker'] if std.member(names, name)];
+  assert found != [] : 'a job needs a chief, a master or a worker to decide its success';
+  found[0];
+
+local restarts(restartPolicy, limit) =
+  if !std.member(['OnFailure', 'Always', 'ExitCode'], restartPolicy) then { backoffLimit: 0 }
+  else {
+    backoffLimit: if limit == null then unlimited else limit,
+    // Two pods must never answer to one host name.
+    podReplacementPolicy: 'Failed',
+    [if restartPolicy == 'ExitCode' then 'podFailurePolicy']: { rules: [{
+      action: 'FailJob',
+      onExitCodes: { containerName: 'tensorflow', operator: 'In', values: std.range(1, 127) },
+    }] },
+  };
+
+local replicatedJob(job, role, roles) =
+  local policy = values.get(job.spec, 'runPolicy', {});
+  local restartPolicy = values.get(role.spec, 'restartPolicy');
+  local endsWithWorker0 =
+    role.name == 'worker' && decidingRole(roles) == 'worker' && role.count > 1
+    && values.get(job.spec, 'successPolicy') != 'AllWorkers';
+  {
+    name: role.name,
+    replicas: 1,
+    template: {
+      spec: restarts(restartPolicy, values.get(policy, 'backoffLimit')) + values.compact({
+        completionMode: 'Indexed',
+        completions: role.count,
+        parallelism: role.count,
+        activeDeadlineSeconds: values.get(policy, 'activeDeadlineSeconds'),
+        successPolicy: if endsWithWorker0 then { rules: [{ succeededIndexes: '0' }] },
+        template: podTemplate(role, roles) + {
+          spec+: { restartPolicy: if std.member(['OnFailure', 'Always'], restartPolicy) then 'OnFailure' else 'Never' },
+        },
+      }),
+    },
+  };
+
+{
+  queueAnnotation:: 'scheduling.volcano.sh/queue-name',
+
+  // The job's own metadata, less what a server wrote, and with the role that holds the outputs.
+  metadata(job)::
+    local kept = ['name', 'generateName', 'namespace', 'labels', 'annotations', 'ownerReferences', 'finalizers'];
+    merge(values.only(values.compact(job.metadata), kept), { annotations: {
+      'kubectl.kubernetes.io/last-applied-configuration': null,
+      'tfgen.dev/deciding-role': decidingRole(rolesOf(job)),
+    } }),
+
+  // The fields by which a queue holds a job back. A JobSet and a TrainJob spell them alike.
+  admission(job):: values.compact({
+    suspend: if values.dig(job.spec, ['runPolicy', 'suspend'], false) then true,
+    managedBy: if values.dig(job.spec, ['runPolicy', 'managedBy']) == multiKueue then multiKueue,
+  }),
+
+  // What runs. `podFragment` is merged into each pod template.
+  spec(job, podFragment={})::
+    local roles = rolesOf(job);
+    values.compact({
+      network: { enableDNSHostnames: true, publishNotReadyAddresses: true },
+      // By default a JobSet waits for every role, and parameter servers never end.
+      successPolicy: { operator: 'All', targetReplicatedJobs: [decidingRole(roles)] },
+      ttlSecondsAfterFinished: values.dig(job.spec, ['runPolicy', 'ttlSecondsAfterFinished']),
+      replicatedJobs: [
+        replicatedJob(job, role, roles) + { template+: { spec+: { template: merge(super.template, podFragment) } } }
+        for role in roles
+      ],
+    }),
+
+  // The objects that take the TFJob's place.
+  objects(finishedJob)::
+    local job = values.once(finishedJob);
+    local queue = values.dig(job.spec, ['runPolicy', 'schedulingPolicy', 'queue']);
+    // With no PodGroup of the job's, Volcano reads the queue from the pods.
+    local inQueue = { metadata: { annotations: { [$.queueAnnotation]: queue } }, spec: { schedulerName: 'volcano' } };
+    [{
+      apiVersion: 'jobset.x-k8s.io/v1alpha2',
+      kind: 'JobSet',
+      metadata: $.metadata(job),
+      spec: $.admission(job) + $.spec(job, if queue == null then {} else inQueue),
+    }],
+}

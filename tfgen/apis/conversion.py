@@ -1,0 +1,68 @@
+"""Finds the TFJobs, has the jsonnet library convert them, and gathers the findings."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tfgen.apis.differences import differences, stale_in_job, stale_in_neighbour
+from tfgen.apis.obstacles import name_faults, obstacles
+from tfgen.apis.rules import EMBEDDED, NOT_CONVERTIBLE
+from tfgen.checks.checker import ignored_by
+from tfgen.checks.embedded.sites import find_sites
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import Finding, in_order
+from tfgen.render.library import LibraryError, call_library
+
+
+class Conversion:
+    def __init__(self, api: str) -> None:
+        self._api = api
+        self._findings: list[Finding] = []
+        self._jobs: list[Document] = []
+        self._neighbours: list[Document] = []
+
+    def run(self, documents: Sequence[Document]) -> tuple[list[Document], list[Finding]]:
+        results = [result for document in documents for result in self._converted(document)]
+        for document in self._neighbours:
+            self._report(document, _embedded_jobs(document))
+            # Without a TFJob, the operator's labels are those of some other kind of job.
+            if self._jobs:
+                self._report(document, stale_in_neighbour(document, self._jobs))
+        return results, in_order(self._findings)
+
+    def _converted(self, document: Document) -> list[Document]:
+        if document.kind == "TFJob":
+            objects = self._replacements(document)
+            return [document.with_data(each) for each in objects] or [document]
+        items = dig(document.data, "items")
+        if not (document.kind.endswith("List") and isinstance(items, list)):
+            self._neighbours.append(document)
+            return [document]
+        parts = [document.part("items", index) for index in range(len(items))]
+        new_items = [each.data for part in parts for each in self._converted(part)]
+        changes = {"apiVersion": "v1", "kind": "List", "items": new_items}
+        return [document if new_items == items else document.with_data(document.data | changes)]
+
+    def _replacements(self, job: Document) -> list[Object]:
+        if faults := obstacles(job):
+            self._findings += faults
+            return []
+        objects: list[Object]
+        try:
+            [objects] = call_library(f"(import 'apis/{self._api}.libsonnet').objects", [job.data])
+        except LibraryError as error:
+            message = f"the job cannot be converted: {error}"
+            fix = "Correct what `tfgen validate` finds in it."
+            self._findings.append(NOT_CONVERTIBLE.at(job.locate(), message, fix))
+            return []
+        self._jobs.append(job)
+        self._findings += name_faults(job, objects)
+        self._report(job, [*differences(job, self._api), *stale_in_job(job, objects)])
+        return objects
+
+    def _report(self, document: Document, warnings: Iterable[Finding]) -> None:
+        self._findings += [each for each in warnings if each.rule not in ignored_by(document)]
+
+
+def _embedded_jobs(document: Document) -> Iterator[Finding]:
+    for site in find_sites(document.data) if isinstance(document.data, dict) else ():
+        if "TFJob" in str(dig(document.data, *site.path)):
+            yield EMBEDDED.at(document.locate(site.path), "this embedded TFJob stays a TFJob")

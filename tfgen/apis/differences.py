@@ -1,0 +1,136 @@
+"""Warnings on what a JobSet or TrainJob does differently from the TFJob that it came from."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tfgen.apis.obstacles import ROLES, replicas, running_roles
+from tfgen.apis.rules import DIFFERS, OPERATOR_REFERENCE
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Finding
+from tfgen.phrases import listed, quoted
+
+POLICY = ("spec", "runPolicy")
+GANG = (*POLICY, "schedulingPolicy")
+_LABEL = re.compile(r"training\.kubeflow\.org/[a-z-]+")
+
+_Difference = tuple[FieldPath, str, str | None]
+
+
+def differences(job: Document, api: str) -> list[Finding]:
+    found = [*_endings(job, api), *_restarts(job), *_gang(job, api)]
+    return [DIFFERS.at(job.locate(path), message, fix) for path, message, fix in found]
+
+
+def _pod_count(job: Document) -> int:
+    return sum(map(replicas, running_roles(job).values()))
+
+
+def _endings(job: Document, api: str) -> Iterator[_Difference]:
+    clean = dig(job.data, *POLICY, "cleanPodPolicy") or "None"
+    if clean == "All":
+        message = "`cleanPodPolicy: All` has no equivalent: finished pods stay with the job"
+        yield (*POLICY, "cleanPodPolicy"), message, "Set a TTL to have them removed."
+    elif clean == "None" and _pod_count(job) > 1:
+        message = (
+            "`cleanPodPolicy: None`, a TFJob's default, has no equivalent: pods that still run, "
+            "such as an evaluator, are deleted when the job ends"
+        )
+        fix = "Have the deciding pod wait for any that must finish; `Running` says the same."
+        yield (*POLICY, "cleanPodPolicy"), message, fix
+    if api == "trainjob" and dig(job.data, *POLICY, "ttlSecondsAfterFinished") is not None:
+        message = "the TTL removes the JobSet and its pods, but not the TrainJob or its runtime"
+        yield (*POLICY, "ttlSecondsAfterFinished"), message, "Delete those two yourself."
+    if dig(job.data, "spec", "enableDynamicWorker"):
+        message = (
+            "dynamic workers have no equivalent: the count is fixed, TF_CONFIG lists every pod, "
+            "and a worker's failure fails the job"
+        )
+        yield ("spec", "enableDynamicWorker"), message, "Keep a job that must resize as a TFJob."
+
+
+def _restarts(job: Document) -> Iterator[_Difference]:
+    policies = {key: role.get("restartPolicy") for key, role in running_roles(job).items()}
+    for key in (key for key, policy in policies.items() if policy == "Always"):
+        message = "`Always` becomes `OnFailure`: a container that exits with 0 is not restarted"
+        yield (*ROLES, key, "restartPolicy"), message, None
+    limit = dig(job.data, *POLICY, "backoffLimit")
+    restarting = [key for key, policy in policies.items() if policy and policy != "Never"]
+    if limit and len(restarting) > 1:
+        message = (
+            f"the limit of {limit} on restarts holds for each of {listed(restarting, 'and')}, "
+            "no longer for their sum"
+        )
+        yield (*POLICY, "backoffLimit"), message, "Lower it if the total matters."
+    if limit is not None and "ExitCode" in policies.values():
+        message = f"the limit of {limit} now also bounds `ExitCode` retries, as it never did before"
+        yield (*POLICY, "backoffLimit"), message, "Raise it if pods are often preempted."
+
+
+def _gang(job: Document, api: str) -> Iterator[_Difference]:
+    if (gang := dig(job.data, *GANG)) is None:
+        return
+    if api == "jobset":
+        message = "a JobSet makes no PodGroup, so its pods are not scheduled as a gang"
+        yield GANG, message, "Use `trainjob`, which makes one, or a Kueue queue."
+        return
+    if gang.get("minAvailable") not in (None, _pod_count(job)):
+        message = f"the gang is all {_pod_count(job)} pods, not {gang['minAvailable']} of them"
+        yield (*GANG, "minAvailable"), message, None
+    if gang.get("minResources"):
+        message = "`minResources` has no equivalent: Trainer adds up the pods' requests"
+        yield (*GANG, "minResources"), message, None
+    if gang.get("priorityClass"):
+        message = "`priorityClass` has no equivalent: the gang takes its pods' priority class"
+        yield (*GANG, "priorityClass"), message, "Set `priorityClassName` on the pods."
+
+
+def stale_in_job(job: Document, converted: list[Object]) -> Iterator[Finding]:
+    """The operator's labels and host names that the conversion left in the pod templates."""
+    left = {(_field(path), text) for path, text in _texts(converted, ())}
+    for path, text in _texts(dig(job.data, *ROLES), ROLES):
+        if (_field(path), text) in left:
+            yield from _stale(job, path, text, [job], with_variables=True)
+
+
+def stale_in_neighbour(document: Document, jobs: list[Document]) -> Iterator[Finding]:
+    for path, text in _texts(dig(document.data, "spec"), ("spec",)):
+        yield from _stale(document, path, text, jobs, with_variables=False)
+
+
+def _stale(
+    document: Document, path: FieldPath, text: str, jobs: list[Document], with_variables: bool
+) -> Iterator[Finding]:
+    if label := _LABEL.search(text):
+        message = f"JobSet's pods do not have the label {quoted(label[0])}"
+        yield OPERATOR_REFERENCE.at(document.locate(path), message)
+    hosts = re.finditer(r"(?<![\w-])([a-z0-9-]+|\$\(\w+\))-([a-z]+)-(\d+|\$\(\w+\))(?![\w-])", text)
+    for host in hosts:
+        name, role, index = host.groups()
+        is_ours = any(
+            role in map(str.lower, running_roles(job))
+            and (name == job.data["metadata"].get("name") or (with_variables and "$" in name))
+            for job in jobs
+        )
+        if is_ours:
+            message = f"under JobSet there is no pod or Service {quoted(host[0])}"
+            fix = f"If it is a host, write `{name}-{role}-0-{index}.{name}`."
+            yield OPERATOR_REFERENCE.at(document.locate(path), message, fix)
+            return
+
+
+def _field(path: FieldPath) -> str:
+    return next(step for step in reversed(path) if isinstance(step, str))
+
+
+def _texts(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    """Every key and text value."""
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts(item, (*path, index))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield (*path, key), key
+            yield from _texts(item, (*path, key))

@@ -1,0 +1,73 @@
+"""What keeps a TFJob from being converted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tfgen.apis.rules import NAME_TOO_LONG, NOT_CONVERTIBLE
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Finding
+from tfgen.phrases import described, quoted
+
+ROLES = ("spec", "tfReplicaSpecs")
+DECIDING_ROLES = {"chief", "master", "worker"}
+GENERATED_SUFFIX = "xxxxx"
+# Any other field would be lost.
+_SPEC_FIELDS = {"tfReplicaSpecs", "runPolicy", "successPolicy", "enableDynamicWorker"}
+_ROLE_FIELDS = {"replicas", "restartPolicy", "template"}
+_POLICY_FIELDS = {
+    "activeDeadlineSeconds",
+    "backoffLimit",
+    "cleanPodPolicy",
+    "managedBy",
+    "schedulingPolicy",
+    "suspend",
+    "ttlSecondsAfterFinished",
+}
+
+
+def replicas(role: Any) -> Any:
+    return 1 if dig(role, "replicas") is None else role["replicas"]
+
+
+def running_roles(job: Document) -> dict[str, Object]:
+    return {key: role for key, role in dig(job.data, *ROLES).items() if replicas(role)}
+
+
+def obstacles(job: Document) -> list[Finding]:
+    return [
+        NOT_CONVERTIBLE.at(job.locate(path), message, fix) for path, message, fix in _faults(job)
+    ]
+
+
+def _faults(job: Document) -> Iterator[tuple[FieldPath, str, str | None]]:
+    roles = dig(job.data, *ROLES)
+    if job.api_version != "kubeflow.org/v1" or not isinstance(roles, dict):
+        fix = "Run `tfgen migrate` on it first."
+        yield ("apiVersion",), "only a whole kubeflow.org/v1 TFJob can be converted", fix
+        return
+    known: dict[FieldPath, set[str]] = {(*ROLES, key): _ROLE_FIELDS for key in roles}
+    known |= {("spec",): _SPEC_FIELDS, ("spec", "runPolicy"): _POLICY_FIELDS}
+    for path, fields in known.items():
+        found = dig(job.data, *path)
+        for key in sorted(found.keys() - fields) if isinstance(found, dict) else ():
+            yield (*path, key), f"{quoted(key)} is not a TFJob field, and would be lost", None
+    for key, role in roles.items():
+        if not isinstance(replicas(role), int):
+            message = f"the count is {described(replicas(role))}, but TF_CONFIG must list each pod"
+            yield (*ROLES, key, "replicas"), message, "Write a number, or keep the job a TFJob."
+    if not DECIDING_ROLES & {key.lower() for key in running_roles(job)}:
+        yield ROLES, "the job has no chief, master or worker to decide its success", "Add one."
+
+
+def name_faults(job: Document, converted: list[Object]) -> Iterator[Finding]:
+    from tfgen.launcher import name_limit
+
+    field = "name" if dig(job.data, "metadata", "name") else "generateName"
+    written = job.data["metadata"][field]
+    limit = name_limit(converted[-1], converted) - (field != "name") * len(GENERATED_SUFFIX)
+    if len(written) > limit:
+        message = (
+            f"the name {quoted(written)} has {len(written)} characters, and a "
+            f"{converted[-1]['kind']} with these roles allows {limit}"
+        )
+        yield NAME_TOO_LONG.at(job.locate(("metadata", field)), message)
