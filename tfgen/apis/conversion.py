@@ -45,9 +45,9 @@ class Conversion:
         if faults := obstacles(job):
             self._findings += faults
             return []
-        objects: list[Object]
+        function = f"(import 'apis/{self._api}.libsonnet').objects"
         try:
-            [objects] = call_library(f"(import 'apis/{self._api}.libsonnet').objects", [job.data])
+            objects: list[Object] = call_library(function, [job.data])[0]
         except LibraryError as error:
             message = f"the job cannot be converted: {error}"
             fix = "Correct what `tfgen validate` finds in it."

@@ -1,0 +1,136 @@
+"""`tfgen.submit` and `tfgen.wait`: the launcher, for CI scripts and notebooks."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from tfgen.documents import Object, StrPath, dig
+from tfgen.findings import TfgenError
+from tfgen.launcher import JobFailed, JobResult, LaunchError, Outcome, launch
+from tfgen.launcher.basics import to_stderr
+from tfgen.launcher.waiting import wait_for
+from tfgen.phrases import quoted
+
+__all__ = ["JobFailedError", "JobResult", "Outcome", "submit", "wait"]
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
+
+
+class JobFailedError(TfgenError):
+    """The job failed, ran out of time, was deleted, or left no usable outputs."""
+
+
+def submit(
+    *files: StrPath,
+    wait: bool = False,
+    run_id: str | None = None,
+    namespace: str | None = None,
+    timeout: float | str | None = None,
+    logs: bool = False,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    overlays: Sequence[StrPath] = (),
+    settings: Sequence[str] = (),
+    root: StrPath | None = None,
+    api: str = "tfjob",
+    report: Callable[[str], None] = to_stderr,
+) -> Outcome:
+    """Creates what the job files or manifests give, or reattaches to it.
+
+    `timeout` (seconds, or text such as `6h`), `logs`, `maximize` and `minimize` imply `wait`.
+    `report` receives warnings and progress, a line at a time.
+    """
+    limit = seconds(timeout)
+    objects = objects_to_submit(files, overlays, settings, root, api, report)
+    with _as_tfgen_errors():
+        return launch(
+            objects,
+            run_id=run_id,
+            namespace=namespace,
+            wait=wait or limit is not None or logs or bool(maximize or minimize),
+            timeout=limit,
+            logs=logs,
+            maximize=maximize,
+            minimize=minimize,
+            report=report,
+        )
+
+
+def wait(
+    target: str,
+    condition: str = "Succeeded",
+    *,
+    namespace: str | None = None,
+    timeout: float | str | None = None,
+    logs: bool = False,
+    report: Callable[[str], None] = to_stderr,
+) -> Object | None:
+    """The object `KIND/NAME` once it has the condition; None if the condition is `delete`."""
+    limit = seconds(timeout)
+    with _as_tfgen_errors():
+        return wait_for(
+            target, condition, namespace=namespace, timeout=limit, logs=logs, report=report
+        )
+
+
+def objects_to_submit(
+    files: Sequence[StrPath],
+    overlays: Sequence[StrPath],
+    settings: Sequence[str],
+    root: StrPath | None,
+    api: str,
+    report: Callable[[str], None] = to_stderr,
+) -> list[Object]:
+    """What `generate` gives, with Lists opened and its warnings reported."""
+    from tfgen.api.generate import generate
+    from tfgen.apis import convert
+    from tfgen.documents import Document
+    from tfgen.findings import raise_on_errors
+
+    manifests = generate(*files, overlays=overlays, settings=settings, root=root)
+    documents, findings = convert([Document.of(o, str(files[0])) for o in manifests.objects], api)
+    raise_on_errors(findings)
+    for finding in manifests.findings + findings:
+        # That warning is about `kubectl apply`; the launcher does order the steps.
+        if finding.rule != "prepare-order":
+            report(str(finding))
+    return list(_opened([each.data for each in documents]))
+
+
+def _opened(objects: Sequence[Any]) -> Iterator[Object]:
+    for each in objects:
+        if str(dig(each, "kind")).endswith("List") and "items" in each:
+            yield from _opened(each["items"] or [])
+        elif _is_identified(each):
+            yield each
+        else:
+            kind = quoted(dig(each, "kind"))
+            raise TfgenError(f"an object of kind {kind} needs `apiVersion`, `kind` and a name")
+
+
+def _is_identified(each: Any) -> bool:
+    """The checks pass over kinds that they have no schema for."""
+    name = dig(each, "metadata", "name") or dig(each, "metadata", "generateName")
+    return all(isinstance(text, str) for text in (dig(each, "apiVersion"), dig(each, "kind"), name))
+
+
+def seconds(duration: float | str | None) -> float | None:
+    if duration is None:
+        return None
+    number = r"\d+(?:\.\d+)?"
+    text = str(duration).strip().lower()
+    if not re.fullmatch(f"{number}|(?:{number}[dhms])+", text):
+        raise TfgenError(f"{quoted(duration)} is not a duration, such as 90, 45m or 1h30m")
+    parts = re.findall(f"({number})([dhms]?)", text)
+    return sum(float(amount) * _UNITS[unit] for amount, unit in parts)
+
+
+@contextmanager
+def _as_tfgen_errors() -> Iterator[None]:
+    try:
+        yield
+    except JobFailed as error:
+        raise JobFailedError(str(error)) from None
+    except LaunchError as error:
+        raise TfgenError(str(error)) from None

@@ -1,0 +1,75 @@
+"""`tfgen submit`"""
+
+import json
+from typing import Any
+
+import click
+
+from tfgen.api.submit import objects_to_submit, seconds, submit
+from tfgen.apis import APIS
+from tfgen.cli.options import INPUT_PATH, job_file_options
+from tfgen.cli.terminal import print_output
+from tfgen.cli.wait import checked_by
+from tfgen.documents import Object, to_yaml
+from tfgen.launcher import run_name
+from tfgen.launcher.permissions import CLUSTER_WIDE_KINDS, rules
+
+_IMPLY_WAIT = ("wait", "timeout", "logs", "maximize", "minimize")
+
+
+@click.command("submit")
+@click.argument("files", nargs=-1, required=True, type=INPUT_PATH, metavar="FILE...")
+@click.option("--wait", is_flag=True, help="Wait for the end, and print the outputs as JSON.")
+@click.option(
+    "--run-id",
+    metavar="ID",
+    callback=checked_by(lambda run_id: run_name("job", run_id)),
+    help="End the jobs' names in this. The same id reattaches to the same jobs.",
+)
+@click.option("--namespace", "-n", metavar="NAME", help="For objects that name none.")
+@click.option(
+    "--timeout",
+    metavar="DURATION",
+    callback=checked_by(seconds),
+    help="Wait, and delete a job that has not ended this long after its creation, such as 6h.",
+)
+@click.option("--logs", is_flag=True, help="Wait, and follow the deciding pod's log.")
+@click.option("--maximize", metavar="OUTPUT", help="Wait, and pick the job with the highest.")
+@click.option("--minimize", metavar="OUTPUT", help="Wait, and pick the job with the lowest.")
+@job_file_options
+@click.option("--api", type=click.Choice(APIS), default="tfjob", help="What to run a TFJob as.")
+@click.option("--print-role", is_flag=True, help="Only print the Role that submitting this needs.")
+def command(files: tuple[str, ...], print_role: bool, **options: Any) -> None:
+    """Run job files or manifests on the cluster, or reattach to them.
+
+    Stopping this command leaves the jobs running.
+    """
+    if options["maximize"] and options["minimize"]:
+        raise click.UsageError("--maximize and --minimize exclude each other")
+    if print_role:
+        print_output(to_yaml(_roles(files, options)))
+        return
+    outcome = submit(*files, **options)
+    if any(options[name] for name in _IMPLY_WAIT):
+        print_output(json.dumps(outcome.outputs) + "\n")
+    else:
+        print_output("".join(f"{job.kind.lower()}/{job.name}\n" for job in outcome.jobs))
+
+
+def _roles(files: tuple[str, ...], options: dict[str, Any]) -> list[Object]:
+    """One for each namespace."""
+    inputs = {name: options[name] for name in ("overlays", "settings", "root", "api")}
+    by_namespace: dict[str | None, list[Object]] = {}
+    for each in objects_to_submit(files, **inputs):
+        if each["kind"] not in CLUSTER_WIDE_KINDS:
+            namespace = each["metadata"].get("namespace") or options["namespace"]
+            by_namespace.setdefault(namespace, []).append(each)
+    return [
+        {
+            "apiVersion": "rbac.authorization.k8s.io/v1",
+            "kind": "Role",
+            "metadata": {"name": "tfgen-submit"} | ({"namespace": namespace} if namespace else {}),
+            "rules": rules(objects),
+        }
+        for namespace, objects in by_namespace.items()
+    ]
