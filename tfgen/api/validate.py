@@ -1,15 +1,19 @@
 """Check manifests and job files."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from tfgen.api.generate import expand
+from tfgen.api.inputs import followed, read_any
 from tfgen.checks.checker import Checker
 from tfgen.checks.reports import Report
 from tfgen.checks.sources import Patches, is_chart_template
-from tfgen.documents import Document, StrPath, find_files, read
+from tfgen.documents import Document, StrPath, find_files
 from tfgen.documents.reader import STDIN_NAME
 from tfgen.findings import Finding, InputError, Location, declare_rule, in_order
+from tfgen.jobfile import Overlay, is_job_file, is_overlay
 
 NO_DOCUMENTS = declare_rule(
     "no-documents",
@@ -17,8 +21,6 @@ NO_DOCUMENTS = declare_rule(
     reason="Empty input usually means a wrong folder, or a failure earlier in the pipe.",
     fix="Check the path, or the command whose output is piped in.",
 )
-
-_OWN_GROUP = "tfgen.dev/"
 
 
 def validate(
@@ -56,6 +58,7 @@ class _Input:
         self.overlays = 0
         self._root = root
         self._patches = Patches()
+        self._places_seen: set[tuple[Path, int]] = set()
 
     def add(self, file: str, is_named: bool) -> None:
         if not is_named and is_chart_template(Path(file)):
@@ -63,18 +66,42 @@ class _Input:
         elif file != "-" and Path(file) in self._patches:
             self.skipped["Kustomize patch"] += 1
         else:
-            try:
-                documents = self._read(file)
-            except InputError as error:
-                self.findings += error.findings
-                self.skipped["unreadable file"] += 1
-                return
-            self.documents += [d for d in documents if not d.api_version.startswith(_OWN_GROUP)]
-            if own := [each for each in documents if each.api_version.startswith(_OWN_GROUP)]:
-                self._add_own(own)
+            with self._noting_faults("unreadable file"):
+                self._add_documents(read_any(file, self._root))
 
-    def _read(self, file: str) -> Sequence[Document]:
-        return read(file)
+    def _add_documents(self, documents: list[Document]) -> None:
+        """As in `generate`, a file's overlays apply to its job files."""
+        job_files: list[Document] = []
+        overlays: list[Overlay] = []
+        for document in documents:
+            if not (is_job_file(document) or is_overlay(document)):
+                self.documents.append(document)
+                continue
+            with self._noting_faults("faulty job file"):
+                for each in filter(self._is_new, followed(document, self._root)):
+                    if is_overlay(each):
+                        self.overlays += 1
+                        overlays.append(Overlay(each))
+                    else:
+                        job_files.append(each)
+        if job_files:
+            with self._noting_faults("faulty job file"):
+                self.documents += expand(job_files, overlays=overlays, root=self._root)
 
-    def _add_own(self, documents: list[Document]) -> None:
-        self.documents += documents
+    def _is_new(self, document: Document) -> bool:
+        """A folder may hold both a job file and a `from` that leads to it."""
+        if document.source is None:
+            return True
+        location = document.locate()
+        place = Path(location.file).resolve(), location.line
+        is_new = place not in self._places_seen
+        self._places_seen.add(place)
+        return is_new
+
+    @contextmanager
+    def _noting_faults(self, kind: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.findings += error.findings
+            self.skipped[kind] += 1

@@ -8,6 +8,7 @@ from tfgen.api.validate import validate
 from tfgen.checks.catalogue import all_rules
 from tfgen.checks.reports import machine, text
 from tfgen.checks.schema.kubernetes import DEFAULT_VERSION, release_of
+from tfgen.cli.options import root_option
 from tfgen.cli.terminal import EXIT_FAULTS, print_output, wants_colour
 from tfgen.findings import DECLARED_RULES, TfgenError
 from tfgen.phrases import did_you_mean, quoted
@@ -58,11 +59,7 @@ def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str
     callback=_rule_ids,
     help="Silence a rule. Repeat it, or separate rules with commas.",
 )
-@click.option(
-    "--root",
-    type=click.Path(exists=True, file_okay=False),
-    help="The folder that job files may read from. [default: their git work tree, else folder]",
-)
+@root_option
 def command(
     paths: tuple[str, ...],
     form: str,

@@ -115,7 +115,7 @@ class Schema:
         if name == "Quantity":
             # Unlike a built-in kind, a custom resource refuses `cpu: 0.5`.
             number = "integer" if self.is_tfjob else "number"
-            return {"type": ["string", number], "format": "quantity", "x-quantity": True}
+            return {"type": ["string", number], "format": "quantity", **_FORMAT_KEYWORDS["int64"]}
         if name == "IntOrString":
             return {"type": ["integer", "string"]}
         if name == "Time":
@@ -130,7 +130,7 @@ class Schema:
 def _allow_empty_text(node: Object) -> None:
     if "enum" in node:
         node["enum"] = [*node["enum"], ""]
-    if "format" in node and "x-quantity" not in node:
+    if node.get("format") not in (None, "quantity", "timestamp"):
         node["format"] = OPTIONAL + node["format"]
 
 

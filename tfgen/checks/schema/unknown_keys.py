@@ -61,6 +61,10 @@ def unknown_key_faults(
             yield _retired(document, path, key)
         elif meant := _respelling(key, fields):
             yield _misspelt(document, path, key, meant)
+        elif owner == "TemplateMeta" and key in schema.definitions["ObjectMeta"]["properties"]:
+            message = f"the TFJob CRD does not allow {quoted(key)} in a template's metadata"
+            fault = Fault(document, (*path, key), message, "Remove it.", True)
+            yield SchemaFault(UNKNOWN_FIELD, fault, [])
         elif (home := _home(schema, path, key, value)) is not None:
             homes[home].append(key)
         elif meant := closest(key, fields):

@@ -1,12 +1,10 @@
-"""Probes, hooks and restarts of one container."""
+"""Probes, hooks and resizing of one container."""
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.views import Container, Pod
-from tfgen.phrases import quoted
 
 _DEFAULT_GRACE_SECONDS = 30
-_FIRST_RELEASE_WITH_RESTART_RULES = 35
 
 
 @rule(
@@ -39,23 +37,6 @@ def init_container_probe(container: Container) -> Faults:
             "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"
         ):
             yield container[key].fault(f"an init container cannot have `{key}`", at_key=True)
-
-
-@rule(
-    "container-restart-policy",
-    "error",
-    on="Container",
-    reason="Before Kubernetes 1.35, only an init container has a restart policy of its own, and "
-    "only `Always`, which makes it a sidecar.",
-    fix="Set `restartPolicy` on the role instead.",
-)
-def container_restart_policy(container: Container) -> Faults:
-    policy = container["restartPolicy"]
-    if not policy.is_set or (container.is_init and policy.value == "Always"):
-        return
-    is_recent = container.pod.manifest.neighbours.minor_release >= _FIRST_RELEASE_WITH_RESTART_RULES
-    if not (is_recent and policy.value in ("Always", "OnFailure", "Never")):
-        yield policy.fault(f"this container cannot have the `restartPolicy` {quoted(policy.value)}")
 
 
 @rule(

@@ -68,7 +68,7 @@ def _trainer_port_faults(trainer: Container) -> Faults:
 )
 def host_port_conflict(pod: Pod) -> Faults:
     is_on_host = bool(pod["hostNetwork"])
-    taken = set()
+    taken = _added_host_ports(pod) if is_on_host else set()
     for container in pod.all_containers:
         for port in container["ports"]:
             inner = port["containerPort"].value
@@ -77,7 +77,18 @@ def host_port_conflict(pod: Pod) -> Faults:
             if is_on_host and outer != inner:
                 message = f"on the host network, `hostPort` {outer} must equal {inner}"
                 yield port["hostPort"].fault(message)
-            elif outer and socket in taken:
+            elif outer and socket in taken and not container.is_init:
                 yield port["hostPort"].fault(f"the node's port {outer} is taken twice")
             if not container.is_init:
                 taken.add(socket)
+
+
+def _added_host_ports(pod: Pod) -> set[tuple[int | None, str, str]]:
+    """The port that the operator adds to a trainer that declares neither its name nor number."""
+    role = pod.enclosing(Role)
+    if role is None or role.trainer is None:
+        return set()
+    for port in role.trainer["ports"]:
+        if port["name"].value == PORT_NAME or port["containerPort"].value == DEFAULT_PORT:
+            return set()
+    return {(DEFAULT_PORT, "TCP", "")}

@@ -3,6 +3,7 @@
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.rules.admission.resources import amount_of
+from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.views import Container, Pod
 from tfgen.phrases import did_you_mean, listed, quoted
 
@@ -101,6 +102,19 @@ def duplicate_file(volume: Field) -> Faults:
             if path.value in seen:
                 yield path.fault(f"two sources write the file {quoted(path.value)}")
             seen.add(path.value)
+
+
+@rule(
+    "unnamed-driver-secret",
+    "error",
+    on="CSIVolumeSource",
+    reason="The Secret that a storage driver is given needs a valid name.",
+    fix="Set `name` to the Secret's name, or remove `nodePublishSecretRef`.",
+)
+def unnamed_driver_secret(source: Field) -> Faults:
+    secret = source["nodePublishSecretRef"]
+    if secret.is_set and not FORMATS["dns-subdomain"].accepts(secret["name"].text):
+        yield secret["name"].fault(f"{quoted(secret['name'].text)} cannot be a Secret's name")
 
 
 @rule(

@@ -14,6 +14,7 @@ _IMAGE = re.compile(
     r"(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
 )
 _LEAST_MEMORY = 2**20
+_FIRST_RELEASE_WITH_RESTART_RULES = 35
 
 
 @rule(
@@ -40,6 +41,23 @@ def command_not_split(container: Container) -> Faults:
     program = next(iter(container["command"]), None)
     if program is not None and re.match(r"[^\s/]+\s+\S|\S+\s+[-/]", program.text):
         yield program.fault(f"there is no program named {quoted(program.text)}")
+
+
+@rule(
+    "container-restart-policy",
+    "error",
+    on="Container",
+    reason="Before Kubernetes 1.35, only an init container has a restart policy of its own, and "
+    "only `Always`, which makes it a sidecar. Any other is refused or dropped.",
+    fix="Set `restartPolicy` on the role instead.",
+)
+def container_restart_policy(container: Container) -> Faults:
+    policy = container["restartPolicy"]
+    if not policy.is_set or (container.is_init and policy.value == "Always"):
+        return
+    is_recent = container.pod.manifest.neighbours.minor_release >= _FIRST_RELEASE_WITH_RESTART_RULES
+    if not (is_recent and policy.value in ("Always", "OnFailure", "Never")):
+        yield policy.fault(f"this container cannot have the `restartPolicy` {quoted(policy.value)}")
 
 
 @rule(

@@ -40,18 +40,28 @@ def root_user_forbidden(container: Container) -> Faults:
     "pod-security",
     "error",
     on="PodSpec",
-    reason="A namespace that enforces a Pod Security level admits the TFJob and refuses its pods.",
-    fix="Meet the level (`security: restricted` in a job file), or use another namespace.",
+    reason="A namespace that enforces a Pod Security level admits the TFJob and refuses its pods. "
+    "A pod annotated `tfgen.dev/security` is held to the level that it names.",
+    fix="Change these settings to meet the level, or use a lower level.",
 )
 def pod_security(pod: Pod) -> Faults:
-    namespace = pod.manifest.neighbours.find("Namespace", pod.manifest.namespace)
-    level = "" if namespace is None else namespace.labels["pod-security.kubernetes.io/enforce"].text
+    level = _level(pod)
     if level not in ("baseline", "restricted"):
         return
     offences = [*_against_baseline(pod), *(_against_restricted(pod) if level != "baseline" else ())]
     if offences:
         keys = listed(dict.fromkeys(field.key for field in offences), "and")
-        yield offences[0].fault(f"the namespace's level {quoted(level)} is not met by {keys}")
+        # What is written has a line to point at; what is missing has none.
+        first = next((field for field in offences if field.is_set), offences[0])
+        yield first.fault(f"the Pod Security level {quoted(level)} is not met by {keys}")
+
+
+def _level(pod: Pod) -> str:
+    """The level that the pod claims to meet, or else that its namespace enforces."""
+    if claimed := pod.metadata["annotations"]["tfgen.dev/security"].text:
+        return claimed
+    namespace = pod.manifest.neighbours.find("Namespace", pod.manifest.namespace)
+    return "" if namespace is None else namespace.labels["pod-security.kubernetes.io/enforce"].text
 
 
 def _against_baseline(pod: Pod) -> Iterator[Field]:
@@ -66,6 +76,8 @@ def _against_baseline(pod: Pod) -> Iterator[Field]:
             yield context["capabilities"]
         if seccomp["type"].value == "Unconfined":
             yield seccomp
+        if _setting(container, "appArmorProfile")["type"].value == "Unconfined":
+            yield _setting(container, "appArmorProfile")
 
 
 def _against_restricted(pod: Pod) -> Iterator[Field]:
@@ -81,4 +93,4 @@ def _against_restricted(pod: Pod) -> Iterator[Field]:
         if not _setting(container, "seccompProfile"):
             yield context["seccompProfile"]
         if not _setting(container, "runAsNonRoot") and pod["hostUsers"].value is not False:
-            yield context["runAsNonRoot"]
+            yield _setting(container, "runAsNonRoot")
