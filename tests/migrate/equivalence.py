@@ -42,7 +42,9 @@ def tidy(value, field=None):
         return {
             key: tidy(item, key)
             for key, item in value.items()
-            if item != [] and not (item == {} and key in EMPTY_SAYS_NOTHING)
+            if item != []
+            and (key, item) != ("readOnly", False)
+            and not (item == {} and key in EMPTY_SAYS_NOTHING)
         }
     return value
 

@@ -1,0 +1,23 @@
+"""`tfgen.import_job`: a TFJob of any version to a job file."""
+
+from dataclasses import dataclass
+
+from tfgen.api.generate import expand
+from tfgen.documents import StrPath, parse, read_source
+from tfgen.findings import Finding, in_order
+from tfgen.migrate.importer.documents import import_documents
+
+
+@dataclass(frozen=True)
+class ImportedJob:
+    """`text` is YAML: a job file for each TFJob, then the objects that those do not make."""
+
+    text: str
+    findings: list[Finding]
+
+
+def import_job(path: StrPath) -> ImportedJob:
+    """The shortest job file found that generates the file's TFJob. Raises InputError."""
+    source = read_source(path)
+    text, findings = import_documents(parse(source), source.name, expand)
+    return ImportedJob(text, in_order(findings))

@@ -1,0 +1,1 @@
+"""TFJobs to job files that generate them again."""
