@@ -30,7 +30,8 @@ local host(job, role, index) = '%s-%s-0-%s.%s' % [job, role, index, job];
 // Rewrites each `<job>-<role>-<index>` in the text.
 local withHosts(text, job, role) =
   local prefix = '%s-%s-' % [job, role];
-  local pieces = std.split(text, prefix);
+  // Older engines split only at one character, and no argument or variable can hold this one.
+  local pieces = std.split(std.strReplace(text, prefix, '\u0000'), '\u0000');
   local rewritten(piece) =
     local rest = std.lstripChars(piece, '0123456789');
     if rest == piece then prefix + piece

@@ -1,6 +1,9 @@
 """Small TFJobs, and their conversion."""
 
-from tests.jobset.controllers import jobsets
+import json
+
+from tests.jobset.controllers import derived_pods, dns_name, environment, jobsets
+from tests.support import operator
 from tfgen.apis import convert
 from tfgen.documents import Document
 
@@ -39,3 +42,20 @@ def jobset_of(job, api="jobset"):
 
 def job_specs(jobset):
     return {each["name"]: each["template"]["spec"] for each in jobset["spec"]["replicatedJobs"]}
+
+
+def assert_same_config_as_the_operators(job, jobset):
+    pods = derived_pods(jobset)
+    assert len(pods) == len(operator.derived_pods(job))
+    for (name, index), pod in pods.items():
+        expected = operator.tf_config(job, name, index)
+        if expected is None:
+            assert "TF_CONFIG" not in environment(pod)
+            continue
+        expected["cluster"] = {
+            other: [
+                f"{dns_name(pods[other, i])}:{host.split(':')[1]}" for i, host in enumerate(hosts)
+            ]
+            for other, hosts in expected["cluster"].items()
+        }
+        assert json.loads(environment(pod)["TF_CONFIG"]) == expected

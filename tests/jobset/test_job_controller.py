@@ -1,9 +1,12 @@
 """The derived Jobs under the real Job controller, with the test in the kubelet's place."""
 
+import json
+
 import pytest
 
 from tests.jobset.controllers import INDEX, LABEL, derived_jobs, derived_pods, dns_name, environment
 from tests.jobset.jobs import jobset_of, role, tfjob
+from tests.support import jobs
 from tests.support.cluster import Cluster, eventually
 
 
@@ -18,6 +21,7 @@ class ClusterThatRunsJobs(Cluster):
 def control_plane(tmp_path_factory):
     with ClusterThatRunsJobs(tmp_path_factory.mktemp("jobs")) as running:
         running.start_job_controller()
+        running.start_scheduler()
         yield running
 
 
@@ -91,3 +95,32 @@ def test_exit_codes_from_128_are_retried_and_lower_ones_fail(control_plane):
 def test_the_deadline_has_a_timer(control_plane):
     run = Run(control_plane, tfjob({"Worker": 1}, run={"activeDeadlineSeconds": 1}))
     assert run.verdict() == ("Failed", "DeadlineExceeded")
+
+
+def test_single_node_storage_keeps_the_pods_on_one_node(control_plane):
+    for name in ("a", "b", "c"):
+        room = {"cpu": "8", "memory": "8Gi", "pods": "20"}
+        node = {"metadata": {"name": name, "labels": {"kubernetes.io/hostname": name}}}
+        node["spec"] = {"taints": [{"key": "for-this-test", "effect": "NoSchedule"}]}
+        node["status"] = {"capacity": room, "allocatable": room}
+        control_plane.create({"apiVersion": "v1", "kind": "Node"} | node)
+    job = jobs.tfjob(
+        """
+        roles: {chief: 1, worker: 3}
+        storage: {data: {mode: single-node, mountPath: /data, size: 1Gi}}
+        scheduling: {tolerations: [{key: for-this-test, operator: Exists}]}
+        """
+    )
+    for each in job["spec"]["tfReplicaSpecs"].values():
+        # Nothing binds claims here.
+        each["template"]["spec"]["volumes"] = [{"name": "data", "emptyDir": {}}]
+    run = Run(control_plane, job)
+
+    def nodes():
+        names = {pod["spec"].get("nodeName") for pod in run.pending_pods(4).values()}
+        return None not in names and names
+
+    assert len(eventually(nodes, "the pods to be scheduled")) == 1
+    for pod in run.pending_pods(4).values():
+        # The API server adds this only if the pod has the label that the term names.
+        assert f'"key": "{LABEL}jobset-name"' in json.dumps(pod["spec"]["affinity"])

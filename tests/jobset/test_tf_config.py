@@ -6,26 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.jobset.controllers import derived_pods, dns_name, environment
-from tests.jobset.jobs import APIS, converted, jobset_of, role, tfjob
-from tests.support import operator
-
-
-def assert_same_config_as_the_operators(job, jobset):
-    pods = derived_pods(jobset)
-    assert len(pods) == len(operator.derived_pods(job))
-    for (name, index), pod in pods.items():
-        expected = operator.tf_config(job, name, index)
-        if expected is None:
-            assert "TF_CONFIG" not in environment(pod)
-            continue
-        expected["cluster"] = {
-            other: [
-                f"{dns_name(pods[other, i])}:{host.split(':')[1]}" for i, host in enumerate(hosts)
-            ]
-            for other, hosts in expected["cluster"].items()
-        }
-        assert json.loads(environment(pod)["TF_CONFIG"]) == expected
+from tests.jobset.controllers import derived_pods, environment
+from tests.jobset.jobs import (
+    APIS,
+    assert_same_config_as_the_operators,
+    converted,
+    jobset_of,
+    role,
+    tfjob,
+)
 
 
 @settings(max_examples=30)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfgen.apis.obstacles import ROLES, replicas, running_roles
+from tfgen.apis.obstacles import ROLES, Fault, replicas, running_roles
 from tfgen.apis.rules import DIFFERS, OPERATOR_REFERENCE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding
@@ -13,8 +13,6 @@ from tfgen.phrases import listed, quoted
 POLICY = ("spec", "runPolicy")
 GANG = (*POLICY, "schedulingPolicy")
 _LABEL = re.compile(r"training\.kubeflow\.org/[a-z-]+")
-
-_Difference = tuple[FieldPath, str, str | None]
 
 
 def differences(job: Document, api: str) -> list[Finding]:
@@ -26,7 +24,7 @@ def _pod_count(job: Document) -> int:
     return sum(map(replicas, running_roles(job).values()))
 
 
-def _endings(job: Document, api: str) -> Iterator[_Difference]:
+def _endings(job: Document, api: str) -> Iterator[Fault]:
     clean = dig(job.data, *POLICY, "cleanPodPolicy") or "None"
     if clean == "All":
         message = "`cleanPodPolicy: All` has no equivalent: finished pods stay with the job"
@@ -49,7 +47,7 @@ def _endings(job: Document, api: str) -> Iterator[_Difference]:
         yield ("spec", "enableDynamicWorker"), message, "Keep a job that must resize as a TFJob."
 
 
-def _restarts(job: Document) -> Iterator[_Difference]:
+def _restarts(job: Document) -> Iterator[Fault]:
     policies = {key: role.get("restartPolicy") for key, role in running_roles(job).items()}
     for key in (key for key, policy in policies.items() if policy == "Always"):
         message = "`Always` becomes `OnFailure`: a container that exits with 0 is not restarted"
@@ -67,7 +65,7 @@ def _restarts(job: Document) -> Iterator[_Difference]:
         yield (*POLICY, "backoffLimit"), message, "Raise it if pods are often preempted."
 
 
-def _gang(job: Document, api: str) -> Iterator[_Difference]:
+def _gang(job: Document, api: str) -> Iterator[Fault]:
     if (gang := dig(job.data, *GANG)) is None:
         return
     if api == "jobset":

@@ -8,9 +8,13 @@ from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding
 from tfgen.phrases import described, quoted
 
+# Where, what is wrong, and a fix if the rule's own will not do.
+Fault = tuple[FieldPath, str, str | None]
+
 ROLES = ("spec", "tfReplicaSpecs")
 DECIDING_ROLES = {"chief", "master", "worker"}
 GENERATED_SUFFIX = "xxxxx"
+_LONGEST_VARIABLE = 128 * 1024
 # Any other field would be lost.
 _SPEC_FIELDS = {"tfReplicaSpecs", "runPolicy", "successPolicy", "enableDynamicWorker"}
 _ROLE_FIELDS = {"replicas", "restartPolicy", "template"}
@@ -34,12 +38,21 @@ def running_roles(job: Document) -> dict[str, Object]:
 
 
 def obstacles(job: Document) -> list[Finding]:
-    return [
-        NOT_CONVERTIBLE.at(job.locate(path), message, fix) for path, message, fix in _faults(job)
-    ]
+    faults = list(_faults(job)) or _too_many_pods(job)
+    return [NOT_CONVERTIBLE.at(job.locate(path), message, fix) for path, message, fix in faults]
 
 
-def _faults(job: Document) -> Iterator[tuple[FieldPath, str, str | None]]:
+def _too_many_pods(job: Document) -> list[Fault]:
+    name = dig(job.data, "metadata", "name") or GENERATED_SUFFIX
+    counts = {key: replicas(role) for key, role in running_roles(job).items()}
+    size = sum(n * len(f'"{name}-{key}-0-{n}.{name}:2222",') for key, n in counts.items())
+    if size <= _LONGEST_VARIABLE:
+        return []
+    message = f"TF_CONFIG for {sum(counts.values()):,} pods passes Linux's 128 KiB for a variable"
+    return [(ROLES, message, "Use fewer pods, or a shorter name.")]
+
+
+def _faults(job: Document) -> Iterator[Fault]:
     roles = dig(job.data, *ROLES)
     if job.api_version != "kubeflow.org/v1" or not isinstance(roles, dict):
         fix = "Run `tfgen migrate` on it first."
