@@ -155,6 +155,7 @@ RETRYING = {"Chief": role(restart="OnFailure"), "Worker": role(restart="OnFailur
             "write `mnist-worker-0-0.mnist`",
         ),
         (tfjob({"Worker": 10**9}), "jobset", "not-convertible", "128 KiB"),
+        (tfjob(ONE, name=None), "jobset", "not-convertible", "no name"),
         (tfjob({"PS": 1}), "jobset", "not-convertible", "no chief, master or worker"),
         (tfjob({"Worker": role("{{n}}")}), "jobset", "not-convertible", "is the text `{{n}}`"),
         (tfjob(ONE, backoffLimit=1), "jobset", "not-convertible", "`backoffLimit` is not a"),

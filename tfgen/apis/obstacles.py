@@ -58,6 +58,8 @@ def _faults(job: Document) -> Iterator[Fault]:
         fix = "Run `tfgen migrate` on it first."
         yield ("apiVersion",), "only a whole kubeflow.org/v1 TFJob can be converted", fix
         return
+    if not isinstance(dig(job.data, "metadata", _name_field(job)), str):
+        yield ("metadata", "name"), "the job has no name that is text", "Give it one."
     known: dict[FieldPath, set[str]] = {(*ROLES, key): _ROLE_FIELDS for key in roles}
     known |= {("spec",): _SPEC_FIELDS, ("spec", "runPolicy"): _POLICY_FIELDS}
     for path, fields in known.items():
@@ -72,10 +74,14 @@ def _faults(job: Document) -> Iterator[Fault]:
         yield ROLES, "the job has no chief, master or worker to decide its success", "Add one."
 
 
+def _name_field(job: Document) -> str:
+    return "name" if dig(job.data, "metadata", "name") else "generateName"
+
+
 def name_faults(job: Document, converted: list[Object]) -> Iterator[Finding]:
     from tfgen.launcher import name_limit
 
-    field = "name" if dig(job.data, "metadata", "name") else "generateName"
+    field = _name_field(job)
     written = job.data["metadata"][field]
     limit = name_limit(converted[-1], converted) - (field != "name") * len(GENERATED_SUFFIX)
     if len(written) > limit:
