@@ -1,6 +1,7 @@
 // Applies the `spec` of a job file or an overlay to a TFJob, as a sum of the library's mixins.
 // The spec is taken as valid: `tfgen` checks it first.
 local fields = import 'fields.libsonnet';
+local code = import 'mixins/code.libsonnet';
 local container = import 'mixins/container.libsonnet';
 local outputs = import 'mixins/outputs.libsonnet';
 local prepare = import 'mixins/prepare.libsonnet';
@@ -8,14 +9,27 @@ local roleMixins = import 'mixins/roles.libsonnet';
 local run = import 'mixins/run.libsonnet';
 local scheduling = import 'mixins/scheduling.libsonnet';
 local singleNode = import 'mixins/single-node.libsonnet';
+local tensorboard = import 'mixins/tensorboard.libsonnet';
 local tfjob = import 'tfjob.libsonnet';
 local order = import 'util/order.libsonnet';
 local values = import 'util/values.libsonnet';
 
 // The user's `env` comes after the features that set variables, so that it has the last word.
 local featureFields = [
-  'image', 'command', 'args', 'workingDir', 'imagePullPolicy', 'imagePullSecrets', 'envFrom',
-  'resources', 'tpu', 'gpu', 'storage', 'serviceAccount', 'scheduling', 'env', 'restartPolicy',
+  'image',
+  'command',
+  'args',
+  'imagePullPolicy',
+  'imagePullSecrets',
+  'envFrom',
+  'resources',
+  'tpu',
+  'gpu',
+  'storage',
+  'serviceAccount',
+  'scheduling',
+  'env',
+  'restartPolicy',
 ];
 local runFields = ['timeout', 'retries', 'cleanPods', 'ttl', 'successPolicy', 'suspend', 'dynamicWorkers', 'managedBy'];
 
@@ -56,6 +70,9 @@ local podField(spec, roles, field) =
     if own(role) != null || !std.objectHas(spec, field)
   ];
 
+// A role with a command of its own keeps it.
+local withoutCommand(roles) = [role for role in roleMixins.names if values.dig(roles, [role, 'command']) == null];
+
 local queues(options) =
   local gang = values.get(options, 'gang', false);
   local get(field) = values.get(gang, field);
@@ -80,6 +97,8 @@ local queues(options) =
       ]
       + [run[field](policy[field]) for field in runFields if std.objectHas(policy, field)]
       + podFields(featureFields)
+      + [if has('code') then code.code(spec.code, withoutCommand(roles))]
+      + podFields(['workingDir'])
       + [if values.get(policy, 'retries') == 0 && podFields(['restartPolicy']) != [] then run.backoffLimit(0)]
       + queues(values.get(spec, 'scheduling', {}))
     )) + values.all(
@@ -87,6 +106,8 @@ local queues(options) =
       podFields(['podTemplate', 'security'])
       + [
         if podFields(['podTemplate']) != [] then singleNode.settle,
+        if has('tensorboard') then
+          tensorboard.tensorboard(spec.tensorboard.logDir, values.get(spec.tensorboard, 'image'), values.get(spec.tensorboard, 'resources')),
         if has('prepare') then prepare.prepare(spec.prepare),
       ]
     ),

@@ -48,6 +48,8 @@ local pods = import 'util/pods.libsonnet';
   scheduling:: import 'mixins/scheduling.libsonnet',
   restricted:: (import 'mixins/security.libsonnet').restricted,
   run:: import 'mixins/run.libsonnet',
+  code:: (import 'mixins/code.libsonnet').code,
+  tensorboard:: (import 'mixins/tensorboard.libsonnet').tensorboard,
   outputs:: (import 'mixins/outputs.libsonnet').outputs,
   prepare:: (import 'mixins/prepare.libsonnet').prepare,
 }

@@ -4,6 +4,7 @@ local roleMixins = import '../mixins/roles.libsonnet';
 local singleNode = import '../mixins/single-node.libsonnet';
 local merge = import 'merge.libsonnet';
 local pods = import 'pods.libsonnet';
+local script = import 'script.libsonnet';
 local values = import 'values.libsonnet';
 
 local podFields = ['serviceAccountName', 'imagePullSecrets', 'securityContext', 'priorityClassName', 'initContainers'];
@@ -22,6 +23,9 @@ local isForTrainers(variable) =
 local withoutEmpty(object) = values.without(object, [field for field in std.objectFields(object) if std.member([null, [], {}], object[field])]);
 
 {
+  // Marks the pods that hold a single-node disk which TensorBoard keeps attached between runs.
+  diskLabel:: 'tfgen.dev/disk',
+
   // A pod template whose one container is the trainer's, changed by the fragment `container`.
   template(job, container)::
     local specs = values.once(job.spec.tfReplicaSpecs);
@@ -41,21 +45,32 @@ local withoutEmpty(object) = values.without(object, [field for field in std.obje
     ], 'name');
     // A block disk is made in the zone of the first pod that mounts it, so go where the job can.
     local members = [specs[key].template.spec for key in std.objectFields(specs) if singleNode.isMember(specs[key])];
+    local disk = std.foldl(
+      function(all, each) all + values.only(values.dig(each, ['metadata', 'labels'], {}), [$.diskLabel]), templates, {}
+    );
+    local withDisk = if disk == {} then {} else { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [
+      { labelSelector: { matchLabels: disk }, topologyKey: 'kubernetes.io/hostname' },
+    ] } };
+    // A command in the job's own image has the job's requirements.
+    local installed =
+      if std.objectHas(container, 'command') && values.get(container, 'image', trainer.image) == trainer.image
+      then container { command: script.installation(trainer) + container.command }
+      else container;
     local placement = if members == [] then {} else
       local last = members[std.length(members) - 1];
-      values.only(last, ['nodeSelector', 'tolerations']) { affinity: values.only(last.affinity, ['nodeAffinity']) };
+      values.only(last, ['nodeSelector', 'tolerations']) { affinity: values.only(last.affinity, ['nodeAffinity']) + withDisk };
     local annotations = std.foldl(function(all, each) values.dig(each, ['metadata', 'annotations'], {}) + all, templates, {});
     values.once({
       metadata: withoutEmpty({
         annotations: annotations,
-        labels: values.without(values.dig(typical, ['metadata', 'labels'], {}), ['tfgen.dev/single-node']),
+        labels: values.without(values.dig(typical, ['metadata', 'labels'], {}), ['tfgen.dev/single-node']) + disk,
       }),
       spec: withoutEmpty(values.only(typical.spec, podFields) + placement + {
         volumes: volumes,
         containers: [merge(withoutEmpty(values.only(trainer, containerFields) {
           env: [each for each in values.get(trainer, 'env', []) if !isForTrainers(each)],
           volumeMounts: mounts,
-        }), container)],
+        }), installed)],
       }),
     }),
 }

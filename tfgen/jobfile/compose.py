@@ -8,6 +8,7 @@ from typing import Any
 from tfgen.documents import Document, Object, StrPath, Tree, dig
 from tfgen.findings import Finding, InputError, has_errors
 from tfgen.jobfile import parameters as parameter_values
+from tfgen.jobfile.code import command_faults, with_code
 from tfgen.jobfile.coercion import as_text, coerced
 from tfgen.jobfile.consistency import consistency_faults
 from tfgen.jobfile.layers import Layer, Stack
@@ -15,6 +16,7 @@ from tfgen.jobfile.overlay import Overlay
 from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
 from tfgen.jobfile.sweep import combinations, member_metadata
+from tfgen.jobfile.tensorboard import tensorboard_faults
 from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
 from tfgen.phrases import listed, quoted
 
@@ -100,12 +102,14 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
     faults += consistency_faults(sound, stack.locate, is_sweep=bool(values))
     if not has_errors(faults):
         faults += _role_faults(data["spec"], stack)
+        faults += command_faults(data["spec"], stack)
+        faults += tensorboard_faults(data["spec"], stack.locate)
     if has_errors(faults):
         raise InputError(faults)
     metadata = _metadata(data["metadata"])
     return Job(
         member_metadata(metadata, values) if values else metadata,
-        _renderable(data["spec"]),
+        with_code(_renderable(data["spec"]), stack, root),
         parameter_values.typed(defaults),
         _mixins(stack, data["spec"].get("mixins") or [], root),
         faults,

@@ -27,6 +27,7 @@ _POD_FIELDS: dict[Any, FieldPath] = {
     "schedulerName": ("scheduling", "schedulerName"),
     "serviceAccountName": ("serviceAccount",),
 }
+_CODE_PARTS = ("tfgen-code", "tfgen-runtime", "tfgen-packages", "tfgen-clone", "tfgen-git-secret")
 _CLAIM_FIELDS = {"accessModes": "mode", "storageClassName": "storageClass", "resources": "size"}
 
 
@@ -48,6 +49,14 @@ def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPat
         yield from _tfjob_causes(data, path, written)
     elif kind == "ServiceAccount":
         yield ("spec", "serviceAccount")
+    elif kind == "ConfigMap":
+        yield from _and_parents(("spec", "code", "files"))
+    elif kind in ("Deployment", "Service"):
+        # Its pod is made from the trainers', so a fault that they share has the same cause.
+        if path[:3] == ("spec", "template", "spec"):
+            scopes: list[FieldPath] = [("spec", "tensorboard"), ("spec",)]
+            yield from _template_causes(data["spec"]["template"], path[2:], scopes, written)
+        yield ("spec", "tensorboard")
     elif kind == "Job":
         step = dig(data, "metadata", "labels", "tfgen.dev/prepare-step")
         steps = ("spec", "prepare", _index_of(dig(written, "spec", "prepare"), step))
@@ -104,7 +113,9 @@ def _in_fragment(
 def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
     """The pod-level fields of a job file that set this part of a template."""
     field = dig(list(path), 1)
-    if field == "volumes":
+    if dig(template, *path[:3], "name") in _CODE_PARTS:
+        yield ("code",)
+    elif field == "volumes":
         yield ("storage", dig(template, *path[:3], "name"))
     elif field in _POD_FIELDS:
         yield from _and_parents((*_POD_FIELDS[field], *path[2:]), shortest=1)

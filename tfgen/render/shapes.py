@@ -16,6 +16,7 @@ from tfgen.jobfile.sweep import SWEEP_LABEL, VALUE_LABEL_PREFIX, VALUES_ANNOTATI
 _MARK = "\ufdd0"
 _BLANK = re.compile(f"{_MARK}([0-9]+){_MARK}")
 _COPIED_FIELDS = ("image", "args", "env", "workingDir")
+_EXTENDED_VARIABLE = "PYTHONPATH"
 _COPIED_RESOURCES = ("cpu", "memory")
 
 
@@ -77,7 +78,10 @@ class _Blanks:
         shape = dict(spec)
         for field in _COPIED_FIELDS:
             if isinstance(value := spec.get(field), dict):
-                shape[field] = {key: self._blank(item) for key, item in value.items()}
+                shape[field] = {
+                    key: item if key == _EXTENDED_VARIABLE else self._blank(item)
+                    for key, item in value.items()
+                }
             elif field in spec:
                 shape[field] = self._blank(value)
         if resources := spec.get("resources"):

@@ -1,0 +1,123 @@
+"""A spec's `code` becomes what the library takes: the files' contents, and the runtime's."""
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from tfgen.documents import Object, StrPath, Tree, dig
+from tfgen.findings import FieldPath, Finding, InputError, raise_on_errors
+from tfgen.jobfile.code_files import Entry, Shipment, applied_size
+from tfgen.jobfile.layers import Stack
+from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
+from tfgen.jobfile.validation import missing
+from tfgen.phrases import did_you_mean, quoted
+
+_CODE: FieldPath = ("spec", "code")
+_RUNTIME = Path(__file__).resolve().parents[1] / "runtime"
+_SCRIPTS = {"entrypoint": "bootstrap.py", "requirements": "install.py"}
+
+
+def with_code(spec: Object, stack: Stack, root: StrPath | None = None) -> Object:
+    """The spec, ready for `tf.apply`. For an overlay, `stack` is `Stack.of(overlay.layer)`.
+
+    Raises InputError if the fields of `code` disagree, or its files cannot be shipped.
+    """
+    code = {field: value for field, value in (spec.get("code") or {}).items() if value}
+    if not code:
+        return {field: value for field, value in spec.items() if field != "code"}
+    raise_on_errors(list(_conflicts(spec, code, stack)))
+    code["runtime"] = {
+        name: (_RUNTIME / name).read_text(encoding="utf-8")
+        for field, name in _SCRIPTS.items()
+        if field in code
+    }
+    if "files" in code:
+        code["files"] = _read_files(code, stack, root)
+        raise_on_errors(list(_unshipped(code, stack)))
+    return spec | {"code": code}
+
+
+def command_faults(spec: Object, stack: Stack) -> Iterator[Finding]:
+    """For a whole job: requirements are installed by a prefix to each role's command."""
+    if dig(spec, "code", "requirements") and not dig(spec, "code", "entrypoint"):
+        roles = (spec.get("roles") or {"worker": {}}).values()
+        present = [role for role in roles if role is not None and role.get("replicas") != 0]
+        if not all(role.get("command", spec.get("command")) for role in present):
+            message = "`code.requirements` are installed before a command, and a role has none"
+            fix = "Add `code.entrypoint` or `command`."
+            yield CONFLICTING_SETTINGS.at(stack.locate((*_CODE, "requirements")), message, fix)
+
+
+def _conflicts(spec: Object, code: Object, stack: Stack) -> Iterator[Finding]:
+    if "files" in code and "git" in code:
+        message = "the code comes from `files` or from `git`, not both"
+        yield CONFLICTING_SETTINGS.at(stack.locate((*_CODE, "git"), key=True), message)
+    if "git" not in code:
+        for field in [field for field in ("revision", "secret") if field in code][:1]:
+            yield missing((*_CODE, "git"), stack.locate, f" beside {quoted(field)}")
+    if "entrypoint" in code and spec.get("command"):
+        message = "`code.entrypoint` and `command` both say what to run"
+        yield CONFLICTING_SETTINGS.at(stack.locate(("spec", "command"), key=True), message)
+    module, _, function = code.get("entrypoint", "").partition(":")
+    if module.endswith(".py"):
+        message = f"{quoted(module)} is a file's name, and the entrypoint takes a module's"
+        fix = f"Write {quoted(module.removesuffix('.py') + ':' + function)}."
+        yield INVALID_SETTING.at(stack.locate((*_CODE, "entrypoint")), message, fix)
+    if path := code.get("path"):
+        place = stack.locate((*_CODE, "path"))
+        if not code.keys() & {"files", "git"}:
+            if not path.startswith("/"):
+                message = f"without `files` or `git`, {quoted(path)} must be an absolute path"
+                yield INVALID_SETTING.at(place, message, "Start it with a volume's `mountPath`.")
+        elif path.startswith("/") or ".." in path.split("/"):
+            message = f"beside `files` or `git`, {quoted(path)} must be a folder within them"
+            yield INVALID_SETTING.at(place, message, "Give a relative path such as `src`.")
+
+
+def _read_files(code: Object, stack: Stack, root: StrPath | None) -> Object:
+    """Paths are relative to the file that lists them, which may be an overlay."""
+    shipment = Shipment(reserved=sum(map(applied_size, code["runtime"].values())))
+    document = stack.layer_of((*_CODE, "files")).document
+    tree = Tree.around(document.folder, root)
+    faults = []
+    for index, name in enumerate(code["files"]):
+        try:
+            shipment.add(Entry(name, document, (*_CODE, "files", index), tree))
+        except InputError as error:
+            faults += error.findings
+            if shipment.is_overfull:
+                break
+    raise_on_errors(faults)
+    return shipment.files
+
+
+def _unshipped(code: Object, stack: Stack) -> Iterator[Finding]:
+    """What the other fields name, and `files` lacks."""
+
+    def fault(field: str, message: str) -> Finding:
+        fix = f"Correct `code.{field}`, or add what it names to `code.files`."
+        return INVALID_SETTING.at(stack.locate((*_CODE, field)), message, fix)
+
+    folder = posixpath.normpath(code.get("path", "."))
+    inside = [
+        path.removeprefix(f"{folder}/")
+        for path in code["files"]
+        if folder == "." or path.startswith(f"{folder}/")
+    ]
+    if not inside:
+        yield fault("path", f"no shipped file is in the folder {quoted(folder)}")
+    listing = code.get("requirements")
+    is_relative = isinstance(listing, str) and not listing.startswith("/")
+    if is_relative and posixpath.normpath(str(listing)) not in code["files"]:
+        yield fault("requirements", f"the requirements file {quoted(listing)} is not shipped")
+    modules = [
+        path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        for path in inside
+        if path.endswith(".py")
+    ]
+    module = code.get("entrypoint", "").partition(":")[0]
+    # With no Python among the files, the module is one of the image's.
+    if module and modules and module not in modules:
+        nested = [each for each in modules if each.endswith(f".{module}")]
+        hint = f"; did you mean {quoted(nested[0])}?" if nested else did_you_mean(module, modules)
+        yield fault("entrypoint", f"no shipped file is the module {quoted(module)}{hint}")
