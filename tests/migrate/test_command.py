@@ -1,10 +1,12 @@
 import codecs
+import json
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
 from tests.migrate.jobs import list_job, map_job, role
+from tests.support.operator import refusals
 from tests.support.programs import REPOSITORY, run, tfgen
 from tfgen.api.migrate import migrate_files
 from tfgen.cli import main
@@ -119,6 +121,7 @@ def test_a_template_migrates_without_validation():
         ["-", "--write"],
         [EXAMPLE, "--env", "prod"],
         [EXAMPLE, "--to", "v2"],
+        [EXAMPLE, "--to", "jobset", "--no-validate"],
         [APP, "--write"],
         [APP, "--diff"],
         [APP, EXAMPLE],
@@ -132,3 +135,25 @@ def test_a_missing_file_is_named(tmp_path):
     result = migrate(tmp_path / "absent.yaml")
     assert result.exit_code == 1
     assert "absent.yaml:1:1: error: cannot read" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("to", "kinds"), [("jobset", ["JobSet"]), ("trainjob", ["TrainingRuntime", "TrainJob"])]
+)
+def test_a_job_is_converted_between_untouched_neighbours(cluster, to, kinds):
+    neighbour = "{apiVersion: v1, kind: Secret, metadata: {name: a}}  # mine\n"
+    result = migrate(
+        "-", "--to", to, stdin=f"{neighbour}---\n{EXAMPLE.read_text()}---\n{neighbour}"
+    )
+    assert result.stdout.startswith(f"{neighbour}---\n# A job for the operator")
+    assert result.stdout.endswith(f"\n---\n{neighbour}")
+    converted = list(yaml.safe_load_all(result.stdout))[1:-1]
+    assert [each["kind"] for each in converted] == kinds
+    assert refusals(cluster, converted) == []
+    assert migrate("-", "--to", to, stdin=result.stdout).stdout == result.stdout
+
+
+def test_json_and_ksonnet_apps_are_converted_too():
+    result = migrate("-", "--to=trainjob", stdin=json.dumps(map_job()))
+    assert [each["kind"] for each in json.loads(result.stdout)["items"]][-1] == "TrainJob"
+    assert yaml.safe_load(migrate(APP, "-c", "train", "--to=jobset").stdout)["kind"] == "JobSet"

@@ -61,6 +61,11 @@ def test_the_restart_policy_is_lifted_only_where_it_counted(old, name, policy):
     assert "restartPolicy" not in new["template"]["spec"]
 
 
+def test_field_names_are_read_in_any_letter_case():
+    old = job("kubeflow.org/v1alpha1", ReplicaSpecs=[role(TFReplicaType="worker", Replicas=2)])
+    assert migrated(old)[0] == migrated(list_job(role(tfReplicaType="WORKER", replicas=2)))[0]
+
+
 def test_a_port_that_the_container_lists_gets_the_operators_name():
     old = list_job(role({"ports": [{"containerPort": 3333, "name": "grpc"}]}, tfPort=3333))
     container = roles_of(migrated(old)[0])["Master"]["template"]["spec"]["containers"][0]
@@ -76,6 +81,7 @@ def test_a_port_that_the_container_lists_gets_the_operators_name():
         (list_job(role(), None), "dropped an empty entry"),
         (list_job(role()), "no longer gets the variable TF_CONFIG"),
         (list_job(role()) | {"status": {"state": "Running"}}, "dropped the old `status`"),
+        (map_job() | {"metadata": {"clusterName": ""}}, "dropped `clusterName`"),
         (map_job(V1, onExit={}), "dropped `onExit`"),
         (map_job(V1, roles={"PS": role(tfReplicaType="PS")}), "dropped `tfReplicaType`"),
         (map_job(roles={"Worker": role(), "Evaluator": role()}), "evaluator is now listed"),

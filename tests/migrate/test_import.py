@@ -48,7 +48,8 @@ def test_the_command(golden):
         "{}",
         "{command: [python, train.py], args: {epochs: '10', rate: '1e-3'}, workingDir: /app}",
         "{args: [--rate=1, --epochs=2], imagePullSecrets: [registry], imagePullPolicy: Always}",
-        "{env: {A: 'no', B: {secret: s, key: k}}, roles: {worker: 2, ps: {replicas: 1, env: {C: c}}}}",
+        "{env: {A: 'no', B: {secret: s, key: k}},"
+        " roles: {worker: 2, ps: {replicas: 1, env: {C: c}}}}",
         "{resources: {cpu: '4', memory: 8Gi}, gpu: 2, roles: {chief: 1, worker: 2, ps: 1}}",
         "{roles: {chief: 1, worker: {replicas: 2, gpu: {count: 1, resource: amd.com/gpu}}}}",
         "{roles: {chief: 1, worker: 2, ps: {replicas: 1, image: ps, restartPolicy: ExitCode}}}",

@@ -10,6 +10,7 @@ from pathlib import Path
 from tfgen.documents import Source, StrPath, find_files, parse, read_source, write_atomically
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError, TfgenError, has_errors
+from tfgen.migrate.conversion import OTHER_APIS
 from tfgen.migrate.downgrade import OLD_TARGETS
 from tfgen.migrate.files import migrate_source
 from tfgen.migrate.ksonnet import is_app, migrate_app
@@ -17,7 +18,7 @@ from tfgen.migrate.labels import labels_written
 from tfgen.migrate.objects import Migration, mentions_tfjob
 from tfgen.phrases import listed, quoted
 
-TARGETS = ("v1", *OLD_TARGETS)
+TARGETS = ("v1", *OLD_TARGETS, *OTHER_APIS)
 
 
 class OptionError(TfgenError):
@@ -74,6 +75,8 @@ def migrate_files(
     """
     if to not in TARGETS:
         raise OptionError(f"cannot migrate to {quoted(to)}; choose {listed(TARGETS)}")
+    if to in OTHER_APIS and not validate:
+        raise OptionError(f"only a validated job can be converted to {quoted(to)}")
     if any(map(is_app, paths)):
         if len(paths) > 1 or write:
             raise OptionError("a ksonnet app is migrated alone, to standard output")

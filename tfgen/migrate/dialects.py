@@ -4,12 +4,13 @@ The version alone does not: `v1beta1` names two unrelated APIs, `v1` has two lay
 edit `apiVersion` by hand.
 """
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any
 
 from tfgen.documents import dig
 from tfgen.migrate.draft import Draft
-from tfgen.migrate.rules import UNKNOWN_API
+from tfgen.migrate.rules import REWRITTEN, UNKNOWN_API
 from tfgen.phrases import described, did_you_mean, quoted
 
 CURRENT = "kubeflow.org/v1"
@@ -28,6 +29,7 @@ FLAT_POLICIES = {
     "suspend": "suspend",
     "managedBy": "managedBy",
 }
+OLD_FIELDS = (*ROLE_FIELDS, *FLAT_POLICIES, "schedulerName", "terminationPolicy")
 _KNOWN_VERSIONS = (*LIST_VERSIONS, *MAP_VERSIONS, CURRENT)
 _KUBEFLOW_GROUPS = {version.partition("/")[0] for version in _KNOWN_VERSIONS}
 # Flat fields that no flat API had: they are misplaced, not old.
@@ -50,12 +52,23 @@ def is_tfjob(value: Any) -> bool:
     return isinstance(kind, str) and kind.lower() == "tfjob"
 
 
+def repair_case(parent: Draft, names: Iterable[str]) -> None:
+    """Old operators read field names in any letter case, and today's schema does not."""
+    by_lower_case = {name.lower(): name for name in names}
+    for written in parent.fields():
+        name = by_lower_case.get(written.lower(), written)
+        if not parent.has(name):
+            parent.report(REWRITTEN, written, f"renamed {quoted(written)} to {quoted(name)}")
+            parent.rename(written, name)
+
+
 def dialect_of(job: Draft) -> Dialect | None:
-    """None, with a finding, if the job is not Kubeflow's."""
+    """None, with a finding, if the job is not Kubeflow's. Repairs the case of what it goes by."""
     version = job.get("apiVersion")
     if version not in _KNOWN_VERSIONS:
         _refuse(job, version)
         return None
+    repair_case(job.part("spec"), OLD_FIELDS)
     roles = [job.get("spec", field) for field in ROLE_FIELDS]
     if any(isinstance(each, list) for each in roles):
         return Dialect.ROLE_LIST

@@ -9,6 +9,8 @@ from tfgen.checks import check
 from tfgen.documents import Source, parse
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, format_path, has_errors, in_order
+from tfgen.migrate.conversion import OTHER_APIS, converted_text
+from tfgen.migrate.downgrade import OLD_TARGETS
 from tfgen.migrate.objects import Migration, job_paths, mentions_tfjob
 from tfgen.migrate.text import edited_text
 
@@ -19,12 +21,17 @@ def migrate_source(
     source: Source, documents: Sequence[WrittenDocument], migration: Migration, validate: bool
 ) -> tuple[str, list[Finding]]:
     """The new text, or the old one if there are errors. Findings point into the old text."""
-    text, findings = _edited(source, documents, migration)
+    # Only today's API has a schema, so a job is judged in that form whatever the target.
+    as_current = _edited(source, documents, replace(migration, to="v1"))
+    is_old = migration.to in OLD_TARGETS
+    text, findings = _edited(source, documents, migration) if is_old else as_current
+    current = Source(source.name, as_current[0])
     if validate and mentions_tfjob(source.text) and not has_errors(findings):
-        # Only today's API has a schema, so a job for an old cluster is judged in that form.
-        is_current = migration.to == "v1"
-        current = text if is_current else _edited(source, documents, replace(migration, to="v1"))[0]
-        findings += _validated(source, Source(source.name, current))
+        results = parse(current)
+        findings += _traced([_weighed(each, results) for each in check(results)], source, current)
+    if migration.to in OTHER_APIS and not has_errors(findings):
+        text, notes = converted_text(current, migration.to)
+        findings += _traced(notes, source, current)
     return source.text if has_errors(findings) else text, in_order(findings)
 
 
@@ -39,9 +46,8 @@ def _edited(
     return text, findings + faults
 
 
-def _validated(old: Source, new: Source) -> list[Finding]:
-    documents = parse(new)
-    findings = [_weighed(finding, documents) for finding in check(documents)]
+def _traced(findings: list[Finding], old: Source, new: Source) -> list[Finding]:
+    """Findings in the new text, moved to the lines of the old one."""
     if not findings or old.text == new.text:
         return findings
     old_lines, new_lines = (re.split(r"\r\n?|\n", each.text) for each in (old, new))

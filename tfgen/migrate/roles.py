@@ -1,6 +1,6 @@
 """Brings the roles of any dialect into `tfReplicaSpecs`, under today's names."""
 
-from tfgen.migrate.dialects import ROLE_FIELDS, Dialect
+from tfgen.migrate.dialects import ROLE_FIELDS, Dialect, repair_case
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import (
     BEHAVIOUR_CHANGED,
@@ -23,6 +23,8 @@ def gather_roles(spec: Draft, dialect: Dialect) -> None:
         return
     if fields and fields != ["tfReplicaSpecs"]:
         spec.rename(fields[0], "tfReplicaSpecs")
+    for role in spec.children("tfReplicaSpecs"):
+        repair_case(role, ("replicas", "template", "restartPolicy", "tfPort", *_TYPE_FIELDS))
     if isinstance(spec.get("tfReplicaSpecs"), list):
         _index_by_type(spec)
     else:

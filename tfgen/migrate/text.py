@@ -32,7 +32,7 @@ def edited_text(drafts: Sequence[tuple[WrittenDocument, Draft]]) -> tuple[str, l
             faults.append(NOT_EDITABLE.at(draft.document.locate(), message))
         pieces += [source[position : document.start], text]
         position = document.end
-    return _with_json_escapes("".join([*pieces, source[position:]])), faults
+    return with_json_escapes("".join([*pieces, source[position:]])), faults
 
 
 def _reads_as(text: str, wanted: object) -> bool:
@@ -44,7 +44,7 @@ def _reads_as(text: str, wanted: object) -> bool:
         return False
 
 
-def _with_json_escapes(text: str) -> str:
+def with_json_escapes(text: str) -> str:
     if not re.match(r'\s*[{\[][\s{\[]*"', text):
         return text
     return _YAML_ESCAPE.sub(

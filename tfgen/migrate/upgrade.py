@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from tfgen.migrate.dialects import CURRENT, FLAT_POLICIES, ROLE_FIELDS, Dialect
+from tfgen.migrate.dialects import CURRENT, FLAT_POLICIES, OLD_FIELDS, Dialect
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.labels import COMMON_LABELS, OWN_LABELS, relabel
 from tfgen.migrate.pods import unquote_number, upgrade_pod
@@ -17,7 +17,6 @@ from tfgen.migrate.rules import (
 from tfgen.phrases import closest, described, quoted
 
 _SPEC_FIELDS = ("tfReplicaSpecs", "runPolicy", "successPolicy", "enableDynamicWorker")
-_OLD_FIELDS = (*ROLE_FIELDS, *FLAT_POLICIES, "schedulerName", "terminationPolicy")
 # In `spec`, these are a slip of indentation and not a fork's extension.
 _INNER_FIELDS = (
     *ROLES.values(),
@@ -38,6 +37,9 @@ def upgrade(job: Draft, dialect: Dialect, own_labels: Set[str], writes_defaults:
     if dialect.predates_v1 and job.has("status"):
         job.report(FIELD_DROPPED, "status", "dropped the old `status`; the operator writes its own")
         job.remove("status")
+    if (metadata := job.part("metadata")).has("clusterName"):
+        metadata.report(FIELD_DROPPED, "clusterName", "dropped `clusterName`, which is retired")
+        metadata.remove("clusterName")
     spec = job.part("spec")
     gather_roles(spec, dialect)
     roles = spec.children("tfReplicaSpecs") if spec.fields("tfReplicaSpecs") else []
@@ -171,7 +173,7 @@ def _drop_unknown_fields(spec: Draft) -> None:
             fix = f"To have one again, run `tfgen import` and put {setting} in the job file."
         elif field in ("tfImage", "RuntimeId", "runtimeId"):
             message = f"dropped `{field}`, which only the old operator used"
-        elif closest(field, (*_SPEC_FIELDS, *_OLD_FIELDS, *_INNER_FIELDS)):
+        elif closest(field, (*_SPEC_FIELDS, *OLD_FIELDS, *_INNER_FIELDS)):
             continue
         else:
             message = f"dropped {quoted(field)}, which no release of Kubeflow's operator reads"

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tfgen.apis import convert
 from tfgen.checks import check
 from tfgen.documents import Document, to_yaml
 from tfgen.findings import Finding, InputError, Location, declare_rule, has_errors, in_order
+from tfgen.migrate.conversion import OTHER_APIS
 from tfgen.migrate.dialects import is_tfjob
+from tfgen.migrate.downgrade import OLD_TARGETS
 from tfgen.migrate.ksonnet.app import choose_environment
 from tfgen.migrate.ksonnet.companions import place_in_namespace, update_companion
 from tfgen.migrate.labels import labels_written
@@ -50,10 +53,14 @@ def migrate_app(
     except InputError as error:
         return "", error.findings
     documents.sort(key=_rank)
-    results, findings = _migrated(documents, to, environment.namespace)
+    current = _migrated(documents, "v1", environment.namespace)
+    is_old = to in OLD_TARGETS
+    results, findings = _migrated(documents, to, environment.namespace) if is_old else current
     if validate and not has_errors(findings):
-        current = results if to == "v1" else _migrated(documents, "v1", environment.namespace)[0]
-        findings += check(current)
+        findings += check(current[0])
+    if to in OTHER_APIS and not has_errors(findings):
+        results, notes = convert(results, to)
+        findings += notes
     text = "" if has_errors(findings) else to_yaml(each.data for each in results)
     return text, in_order(findings)
 
