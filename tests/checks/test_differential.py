@@ -1,6 +1,6 @@
 """Holds the schema and admission rules to a real API server, on mutants of valid jobs.
 
-TFGEN_MUTANTS sets how many; run with `-s` to see the figures.
+TFGEN_MUTANTS sets how many and TFGEN_SEED which; run with `-s` to see the figures.
 """
 
 import os
@@ -15,6 +15,7 @@ from tfgen.checks.engine import RULES_BY_SUBJECT
 from tfgen.documents import Document
 
 COUNT = int(os.environ.get("TFGEN_MUTANTS", "400"))
+SEED = int(os.environ.get("TFGEN_SEED", "0"))
 # The CRD has no enums or minimums, so a cluster admits what the operator then cannot obey.
 POLICY = re.compile(r"spec\.(runPolicy\..*|successPolicy|tfReplicaSpecs\.\w+\.\w+)")
 # Whether a class exists depends on the cluster, not on the job.
@@ -29,7 +30,7 @@ def claims_refusal(finding):
     behaviour = {
         rule.id
         for rules in RULES_BY_SUBJECT.values()
-        for rule, function in rules
+        for rule, function, _ in rules
         if ".behaviour." in function.__module__
     }
     is_policy = finding.rule in ("unknown-value", "out-of-range") and POLICY.fullmatch(finding.path)
@@ -44,7 +45,7 @@ def test_seeds_are_valid(cluster, job):
 
 def test_errors_agree_with_the_api_server(cluster):
     refused, missed, false_errors = 0, [], []
-    for description, job in mutants(COUNT):
+    for description, job in mutants(COUNT, SEED):
         reason, errors = refusal(cluster, job), errors_of(job)
         if reason is None:
             false_errors += [f"{description}: {each}" for each in errors if claims_refusal(each)]

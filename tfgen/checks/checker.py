@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import tfgen.checks.rules  # noqa: F401 (importing them declares them)
 from tfgen.checks.engine import apply_rules
-from tfgen.checks.fields import Fault, with_unknowns
+from tfgen.checks.fields import Fault, masked
 from tfgen.checks.identity import identity_fault
 from tfgen.checks.merging import merge_documents, merge_roles
 from tfgen.checks.reports import Report
@@ -100,11 +100,10 @@ class Checker:
         schema = schema_for(document.api_version, document.kind, self.release)
         if schema is None:
             return None
-        faults = schema_faults(schema, document, unknown, unknown_text)
+        faults, spoilt, strays = schema_faults(schema, document, unknown, unknown_text)
         manifest = (Job if schema.is_tfjob else Manifest)(document, self.neighbours)
-        spoilt = [path for fault in faults for path in fault.spoilt]
-        manifest.raw = with_unknowns(document.data, [*unknown, *unknown_text, *spoilt])
-        return _Shaped(schema, manifest, [(each.rule, each.fault) for each in faults])
+        manifest.raw = masked(document.data, [*unknown, *unknown_text, *spoilt], strays)
+        return _Shaped(schema, manifest, faults)
 
     def _judge(self, shaped: _Shaped) -> None:
         faults = shaped.faults + apply_rules("Manifest", shaped.manifest)

@@ -1,9 +1,10 @@
 """A value together with its place in a document, which is what rules read."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from tfgen.documents import Document
+from tfgen.documents import Document, dig
 from tfgen.findings import FieldPath
 
 # Stands for a value that is there but cannot be judged: a placeholder, or a reported fault.
@@ -67,7 +68,7 @@ class Field:
         return Field(raw.get(key) if isinstance(raw, dict) else None, self, key)
 
     def __iter__(self) -> Iterator["Field"]:
-        return iter(self.children(Field))
+        return iter(() if self.raw is None else self.children(Field))
 
     def children(self, view: type[View]) -> list[View]:
         """The items of a list, or the entries of a map, less nulls."""
@@ -109,16 +110,22 @@ class Root(Field):
         self.document = document
 
 
-def with_unknowns(data: Any, paths: list[FieldPath]) -> Any:
-    """A copy with UNKNOWN at each path, or at the first step of it that is missing."""
-    for path in paths:
-        data = _with_unknown(data, path)
-    return data
-
-
-def _with_unknown(data: Any, path: FieldPath) -> Any:
-    if path and isinstance(data, dict):
-        return data | {path[0]: _with_unknown(data.get(path[0]), path[1:])}
-    if path and isinstance(data, list) and isinstance(index := path[0], int) and index < len(data):
-        return [*data[:index], _with_unknown(data[index], path[1:]), *data[index + 1 :]]
-    return UNKNOWN
+def masked(data: Any, unknown: list[FieldPath], removed: list[FieldPath]) -> Any:
+    """A copy without the `removed` fields, and with UNKNOWN at each of the other paths or, where
+    one does not exist, at its first missing step."""
+    if not (unknown or removed):
+        return data
+    top = [copy.deepcopy(data)]
+    for path in removed:
+        dig(top, 0, *path[:-1]).pop(path[-1], None)
+    for path in unknown:
+        parent: Any = top
+        key: str | int = 0
+        for step in path:
+            child = dig(parent, key)
+            has_item = isinstance(child, list) and isinstance(step, int) and step < len(child)
+            if not (isinstance(child, dict) or has_item):
+                break
+            parent, key = child, step
+        parent[key] = UNKNOWN
+    return top[0]

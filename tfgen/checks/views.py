@@ -30,7 +30,7 @@ class Manifest(Root):
     def name(self) -> str:
         return self["metadata"]["name"].text
 
-    @property
+    @cached_property
     def namespace(self) -> str:
         return self["metadata"]["namespace"].text
 
@@ -84,8 +84,6 @@ class Neighbours:
 
 
 class Container(Field):
-    __slots__ = ()
-
     @property
     def pod(self) -> "Pod":
         pod = self.enclosing(Pod)
@@ -99,6 +97,7 @@ class Container(Field):
     def variable(self, name: str) -> Field | None:
         return next((entry for entry in self["env"] if entry["name"].raw == name), None)
 
+    @cached_property
     def amounts(self) -> dict[str, Field]:
         """By resource, the limit or else the request."""
         resources = self["resources"]
@@ -107,8 +106,6 @@ class Container(Field):
 
 class Pod(Field):
     """A pod's `spec`, in a TFJob or in any built-in kind."""
-
-    __slots__ = ()
 
     @property
     def manifest(self) -> Manifest:
@@ -133,13 +130,22 @@ class Pod(Field):
         label = self.metadata["labels"][key]
         return label if label.is_set else self.metadata["annotations"][key]
 
-    @property
+    @cached_property
     def containers(self) -> list[Container]:
         return self["containers"].children(Container)
 
-    @property
+    @cached_property
     def all_containers(self) -> list[Container]:
         return self["initContainers"].children(Container) + self.containers
+
+    def mounted_names(self) -> list[Field]:
+        """The `name` of each mount and each device of each container."""
+        return [
+            use["name"]
+            for container in self.all_containers
+            for key in container.present("volumeMounts", "volumeDevices")
+            for use in container[key]
+        ]
 
 
 class Role(Field):

@@ -1,14 +1,14 @@
 """The schema of one kind: the definitions that it needs, with their constraints, compiled once."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from typing import Any
 
 import jsonschema_rs
 
 from tfgen.checks.schema import kubernetes, tfjob
 from tfgen.checks.schema.constraints import CONSTRAINTS, NEVER_EMPTY
-from tfgen.checks.schema.formats import FORMATS
+from tfgen.checks.schema.formats import FORMATS, Format
 from tfgen.documents import Object
 from tfgen.findings import FieldPath
 
@@ -20,9 +20,17 @@ _FORMAT_KEYWORDS: dict[str, Object] = {
 }
 # The prefix names the variant of a format that also takes empty text.
 OPTIONAL = "optional-"
-_CHECKERS = {name: form.accepts for name, form in FORMATS.items()} | {
-    OPTIONAL + name: lambda text, accepts=form.accepts: not text or accepts(text)
+
+
+def _checker(form: Format, takes_empty: bool) -> Callable[[str], bool]:
+    # The jobs of one input repeat most of their names.
+    return lru_cache(maxsize=4096)(lambda text: (takes_empty and not text) or form.accepts(text))
+
+
+_CHECKERS = {
+    prefix + name: _checker(form, takes_empty=bool(prefix))
     for name, form in FORMATS.items()
+    for prefix in ("", OPTIONAL)
 }
 
 

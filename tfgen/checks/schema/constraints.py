@@ -142,8 +142,8 @@ _CONTAINERS = {
     },
     "EnvVar": {"name": REQUIRED | _form("variable-name")},
     "EnvFromSource": {"prefix": _form("variable-name")},
-    "ConfigMapEnvSource": {"name": REQUIRED | _SUBDOMAIN},
-    "SecretEnvSource": {"name": REQUIRED | _SUBDOMAIN},
+    "ConfigMapEnvSource": {"name": REQUIRED | _form("source-name")},
+    "SecretEnvSource": {"name": REQUIRED | _form("source-name")},
     "ConfigMapKeySelector": _KEY_SELECTOR,
     "SecretKeySelector": _KEY_SELECTOR,
     "ObjectFieldSelector": {"apiVersion": _one_of("v1"), "fieldPath": REQUIRED},
@@ -270,7 +270,8 @@ _SCHEDULING = {
 
 _OTHER_KINDS = {
     "ObjectMeta": _METADATA | {"namespace": _LABEL, "finalizers": _each(_LABEL_KEY)},
-    "OwnerReference": _required("apiVersion", "kind", "name", "uid"),
+    "OwnerReference": _required("kind", "name", "uid")
+    | {"apiVersion": REQUIRED | _form("api-version")},
     "ConfigMap": {"data": _keys("data-key"), "binaryData": _keys("data-key")},
     "Secret": {"data": _keys("data-key"), "stringData": _keys("data-key")},
     "PersistentVolumeClaim": _required("spec"),

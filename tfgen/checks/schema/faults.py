@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema_rs import ValidationError
 
 from tfgen.checks.fields import Fault
 from tfgen.checks.schema.compiled import OPTIONAL, Schema, element_of
 from tfgen.checks.schema.formats import FORMATS
-from tfgen.checks.schema.unknown_keys import SchemaFault, unknown_key_faults
+from tfgen.checks.schema.unknown_keys import SchemaFault, fields_among_roles, unknown_key_faults
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Rule, declare_rule
 from tfgen.phrases import described, did_you_mean, listed, quoted
@@ -64,31 +64,47 @@ _TYPE_NOUNS = {
 _Verdict = tuple[Rule, str, str | None]
 
 
+class Outcome(NamedTuple):
+    """Rules must not judge the `spoilt` fields, nor see the `strays`, which the schema lacks."""
+
+    faults: list[tuple[Rule, Fault]]
+    spoilt: list[FieldPath]
+    strays: list[FieldPath]
+
+
 def schema_faults(
     schema: Schema,
     document: Document,
     unknown: Collection[FieldPath] = (),
     unknown_text: Collection[FieldPath] = (),
-) -> list[SchemaFault]:
+) -> Outcome:
     """At most one fault for each field, and none for a field that a stray key stands for."""
     errors = [(_path_of(error, document.data), error) for error in schema.errors(document.data)]
-    faults = [
-        fault
-        for path, error in errors
-        if error.kind.name == "additionalProperties" and not _is_within(path, unknown)
-        for fault in unknown_key_faults(schema, document, path, _unexpected(error))
-    ]
-    settled = {*unknown, *(path for fault in faults for path in fault.spoilt)}
-    settled |= {path[:depth] for path in settled for depth in _missing_depths(document.data, path)}
+    if not errors:
+        return Outcome([], [], [])
+    faults = list(fields_among_roles(schema, document))
+    closed = {*unknown, *(path for fault in faults for path in fault.spoilt)}
+    strays: list[FieldPath] = []
+    for path, error in errors:
+        if error.kind.name == "additionalProperties" and not _is_within(path, closed):
+            faults += unknown_key_faults(schema, document, path, _unexpected(error))
+            strays += [(*path, key) for key in _unexpected(error)]
+
+    spoilt = [path for fault in faults for path in fault.spoilt]
+    settled = {*unknown, *spoilt}
+    settled |= {path[:depth] for path in spoilt for depth in _missing_depths(document.data, path)}
+    stray_keys = {path[-1] for path in strays}
     for path, error in sorted(errors, key=lambda entry: entry[1].kind.name != "type"):
-        is_exempt = path in unknown_text and error.kind.name != "type"
-        if error.kind.name == "additionalProperties" or is_exempt:
+        keyword = error.kind.name
+        if keyword == "additionalProperties" or (path in unknown_text and keyword != "type"):
             continue
         fault = _field_fault(schema, document, path, error)
-        if not _is_within(fault.spoilt[0], settled):
-            settled.add(fault.spoilt[0])
-            faults.append(fault)
-    return faults
+        if not _is_within(field := fault.spoilt[0], settled):
+            settled.add(field)
+            spoilt.append(field)
+            if not (keyword == "required" and field[-1] in stray_keys):
+                faults.append(fault)
+    return Outcome([(each.rule, each.fault) for each in faults], spoilt, strays)
 
 
 def _unexpected(error: ValidationError) -> list[str]:

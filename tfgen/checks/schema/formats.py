@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
 _NAME_PART = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
-_QUANTITY = re.compile(
+_QUANTITY = (
     r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))(?:([KMGTPE]i|[numkMGTPE])|[eE]([-+]?[0-9]{1,3}))?"
 )
 _UNITS = {
@@ -29,8 +30,9 @@ def _matching(pattern: str, longest: int = 253) -> Callable[[str], bool]:
     return lambda text: len(text) <= longest and re.fullmatch(pattern, text) is not None
 
 
-def parse_quantity(value: object) -> Decimal | None:
-    match = _QUANTITY.fullmatch(str(value))
+@lru_cache(maxsize=1024)
+def parse_quantity(value: str | float | None) -> Decimal | None:
+    match = re.fullmatch(_QUANTITY, str(value))
     if match is None:
         return None
     return Decimal(f"{match[1]}e{match[3] or 0}") * _UNITS.get(match[2], 1)
@@ -85,6 +87,14 @@ FORMATS = {
         "a valid name",
         f"at most 253 lower-case letters, digits, `-` and `.`, {_ENDS}",
         _matching(_SUBDOMAIN),
+    ),
+    "source-name": Format(
+        "a valid name",
+        "at most 253 lower-case letters, digits, `-` and `.`, starting with a letter or digit",
+        _matching(rf"{_SUBDOMAIN}-*"),
+    ),
+    "api-version": Format(
+        "an API version", "the form `group/version`", _matching(r"(?:[^/]*/)?[^/]+")
     ),
     "driver-name": Format(
         "a valid driver name",

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tfgen.checks.fields import Fault
 from tfgen.checks.schema import tfjob
 from tfgen.checks.schema.compiled import Schema, definition_of, element_of
+from tfgen.checks.views import ROLES
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Rule, declare_rule, format_path
 from tfgen.phrases import closest, listed, quoted
@@ -38,6 +39,7 @@ _MAIN_OBJECTS = {
     *("apps.v1.DeploymentSpec", "batch.v1.JobSpec"),
 }
 _ANY = "*"
+_ROLE_MAP = ("spec", "tfReplicaSpecs")
 _JSON_TYPES: dict[type, str] = {dict: "object", list: "array"}
 
 
@@ -65,6 +67,8 @@ def unknown_key_faults(
             message = f"the TFJob CRD does not allow {quoted(key)} in a template's metadata"
             fault = Fault(document, (*path, key), message, "Remove it.", True)
             yield SchemaFault(UNKNOWN_FIELD, fault, [])
+        elif schema.is_tfjob and key in ROLES and path != _ROLE_MAP:
+            homes[_ROLE_MAP].append(key)
         elif (home := _home(schema, path, key, value)) is not None:
             homes[home].append(key)
         elif meant := closest(key, fields):
@@ -73,6 +77,16 @@ def unknown_key_faults(
             yield _unknown(schema, document, path, key)
     for home, strays in homes.items():
         yield _misplaced(document, path, strays, home)
+
+
+def fields_among_roles(schema: Schema, document: Document) -> Iterator[SchemaFault]:
+    """Any key may name a role, so the schema cannot tell that a field is indented like one."""
+    roles = dig(document.data, *_ROLE_MAP)
+    if schema.is_tfjob and isinstance(roles, dict):
+        owners = ("TFJobSpec", "RunPolicy", "ReplicaSpec")
+        keys = [k for k in roles if any(k in schema.definitions[o]["properties"] for o in owners)]
+        for fault in unknown_key_faults(schema, document, _ROLE_MAP, keys):
+            yield fault._replace(spoilt=[*fault.spoilt, *((*_ROLE_MAP, key) for key in keys)])
 
 
 def _respelling(key: str, fields: Object) -> str | None:
@@ -130,7 +144,7 @@ def _misplaced(
 
 def _described(home: FieldPath) -> str:
     """Names a place from the role down, so that the same slip in two roles reads the same."""
-    if home[:2] == ("spec", "tfReplicaSpecs") and len(home) > 2:
+    if home[:2] == _ROLE_MAP and len(home) > 2:
         role = "each role" if home[2] == _ANY else "the role"
         return f"in {role}'s `{_path_text(home[3:])}`" if home[3:] else f"directly in {role}"
     return f"in `{_path_text(home)}`" if home else "at the top level"

@@ -1,12 +1,13 @@
 """Finds the subjects of rules in an object, by following its schema."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from tfgen.checks.fields import Field
 from tfgen.checks.schema.compiled import Schema, definition_of, element_of
-from tfgen.checks.views import Container, Pod, Role
+from tfgen.checks.views import Container, Job, Pod, Role
 
-_VIEWS: dict[str, type[Field]] = {"ReplicaSpec": Role, "PodSpec": Pod, "Container": Container}
+_VIEWS: dict[str, type[Field]] = {"PodSpec": Pod, "Container": Container}
 
 
 def subjects(schema: Schema, root: Field) -> list[tuple[str, Field]]:
@@ -14,17 +15,29 @@ def subjects(schema: Schema, root: Field) -> list[tuple[str, Field]]:
     found = [(schema.root, root)]
     for name, field in found:  # grows as it is read
         children = _object_fields(schema, name)
-        for key, value in field.raw.items():
-            if key not in children or type(value) not in (dict, list):
+        for key, value in field.raw.items() if children else ():
+            if key not in children or not isinstance(value, dict | list):
                 continue
             definition, is_collection = children[key]
-            view = _VIEWS.get(definition, Field)
             if is_collection:
-                items = Field(value, field, key).children(view)
-                found += [(definition, item) for item in items if type(item.raw) is dict]
+                items = _items(Field(value, field, key), definition)
+                found += [(definition, item) for item in items if isinstance(item.raw, dict)]
             else:
-                found.append((definition, view(value, field, key)))
+                found.append((definition, _object(field, key, definition)))
     return found
+
+
+# These two reuse the views that a job and its roles hold, which remember what they work out.
+def _items(collection: Field, definition: str) -> Sequence[Field]:
+    if definition == "ReplicaSpec" and (job := collection.enclosing(Job)) is not None:
+        return job.roles
+    return collection.children(_VIEWS.get(definition, Field))
+
+
+def _object(owner: Field, key: str, definition: str) -> Field:
+    if definition == "PodSpec" and isinstance(owner.parent, Role):
+        return owner.parent.pod
+    return _VIEWS.get(definition, Field)(owner.raw[key], owner, key)
 
 
 @cache

@@ -27,6 +27,7 @@ def invalid_probe(probe: Field) -> Faults:
     "init-container-probe",
     "error",
     on="Container",
+    needs=("lifecycle", "livenessProbe", "readinessProbe", "startupProbe"),
     reason="An init container runs to its end, so it has no probes or hooks unless it is a "
     "sidecar.",
     fix="Remove the field, or make the container a sidecar with `restartPolicy: Always`.",

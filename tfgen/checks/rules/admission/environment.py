@@ -23,6 +23,7 @@ _BYTE_DIVISORS = ("1", "1k", *(f"1{p}" for p in "MGTPE"), *(f"1{p}i" for p in "K
     "value-and-source",
     "error",
     on="EnvVar",
+    needs=("valueFrom",),
     reason="A variable has a `value` or a `valueFrom`, never both.",
     fix="Remove one of the two.",
 )

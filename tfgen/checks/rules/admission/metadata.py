@@ -92,6 +92,7 @@ def _added(field: Field) -> int:
     "too-large",
     "error",
     on=("ObjectMeta", "TemplateMeta", "ConfigMap"),
+    needs=("annotations", "data"),
     reason="An object's annotations may hold 256 KiB in all, and a ConfigMap 1 MiB.",
     fix="Move the content to a volume or into the image.",
 )
@@ -106,13 +107,15 @@ def too_large(owner: Field) -> Faults:
     "several-controllers",
     "error",
     on="ObjectMeta",
+    needs=("ownerReferences",),
     reason="Only one of an object's owners may be its controller.",
     fix="Set `controller: true` on one owner only.",
 )
 def several_controllers(metadata: Field) -> Faults:
     controllers = [owner for owner in metadata["ownerReferences"] if owner["controller"]]
     for owner in controllers[1:]:
-        yield owner["controller"].fault("a second owner is marked as the controller")
+        if owner.value != controllers[0].value:  # the server drops exact repeats
+            yield owner["controller"].fault("a second owner is marked as the controller")
 
 
 @rule(

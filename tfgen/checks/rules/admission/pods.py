@@ -113,6 +113,7 @@ def one_of(owner: Field) -> Faults:
     "no-nameservers",
     "error",
     on="PodSpec",
+    needs=("dnsPolicy",),
     reason="With `dnsPolicy: None` a pod has only the nameservers that it lists.",
     fix="List `dnsConfig.nameservers`, or remove `dnsPolicy`.",
 )
@@ -125,6 +126,7 @@ def no_nameservers(pod: Pod) -> Faults:
     "server-set-field",
     "error",
     on="PodSpec",
+    needs=("ephemeralContainers", "overhead", "priority", "preemptionPolicy"),
     reason="The API server fills in these pod fields itself, and refuses a new pod that sets them.",
     fix="Remove the field.",
 )

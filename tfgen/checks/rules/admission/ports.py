@@ -10,6 +10,7 @@ from tfgen.phrases import quoted
     "duplicate-port-name",
     "error",
     on=("Container", "ServiceSpec"),
+    needs=("ports",),
     reason="A name stands for one port.",
     fix="Rename one of the two ports.",
 )

@@ -31,6 +31,14 @@ def _entries(resources: Field) -> list[Field]:
     return list({entry.key: entry for entry in entries}.values())
 
 
+def _pairs(resources: Field) -> list[tuple[Field, Field]]:
+    """Each request with its limit, set or not, if both can be judged."""
+    pairs = ((request, resources["limits"][request.key]) for request in resources["requests"])
+    return [
+        (request, limit) for request, limit in pairs if not (request.is_unknown or limit.is_unknown)
+    ]
+
+
 def _is_extended(name: str) -> bool:
     return "/" in name and "kubernetes.io/" not in name and _is_resource_name(name)
 
@@ -93,8 +101,7 @@ def invalid_amount(owner: Field) -> Faults:
     fix="Lower the request, or raise the limit.",
 )
 def request_above_limit(resources: Field) -> Faults:
-    for request in resources["requests"]:
-        limit = resources["limits"][request.key]
+    for request, limit in _pairs(resources):
         if request.key in _STANDARD and limit.is_set and amount_of(request) > amount_of(limit) >= 0:
             yield request.fault(
                 f"the `{request.key}` request {quoted(request.value)} is above its limit "
@@ -110,10 +117,9 @@ def request_above_limit(resources: Field) -> Faults:
     fix="Put the amount under `limits`; the request then follows.",
 )
 def request_needs_equal_limit(resources: Field) -> Faults:
-    for request in resources["requests"]:
+    for request, limit in _pairs(resources):
         if not (_is_extended(request.key) or _page_size(request.key)):
             continue
-        limit = resources["limits"][request.key]
         if not limit.is_set:
             yield request.fault(f"{quoted(request.key)} has a request and no limit", at_key=True)
         elif amount_of(request) != amount_of(limit):
@@ -141,6 +147,7 @@ def huge_pages_alone(resources: Field) -> Faults:
     "pod-resources-too-small",
     "error",
     on="PodSpec",
+    needs=("resources",),
     reason="What a pod asks for as a whole must cover its containers.",
     fix="Raise the pod's amount, or lower the containers'.",
 )
@@ -184,5 +191,11 @@ def _request(container: Container, name: str) -> Decimal:
 )
 def undeclared_resource_claim(claim: Field) -> Faults:
     pod, name = claim.enclosing(Pod), claim["name"]
-    if pod is not None and name.value not in [each["name"].value for each in pod["resourceClaims"]]:
+    if claim.enclosing(Container) is None:
+        yield claim.fault(
+            "only a container can use a claim", "Move it to a container's `resources`."
+        )
+    elif pod is not None and name.value not in [
+        each["name"].value for each in pod["resourceClaims"]
+    ]:
         yield name.fault(f"the pod has no resource claim {quoted(name.value)}")

@@ -88,9 +88,8 @@ def invalid_label_keys(term: Field) -> Faults:
     tested = {entry.key for entry in selector["matchLabels"]}
     tested |= {expression["key"].text for expression in selector["matchExpressions"]}
     mismatched = [key.text for key in term["mismatchLabelKeys"]]
-    for key in keys:
-        is_in_both = key.path[-2] == "matchLabelKeys" and key.text in mismatched
-        if is_in_both or (key.text in tested and _has_label(pod, key.text)):
+    for key in term["matchLabelKeys"]:
+        if key.text in mismatched or (key.text in tested and _has_label(pod, key.text)):
             yield key.fault(f"the label {quoted(key.text)} is tested twice")
         tested.add(key.text)
 
@@ -117,6 +116,7 @@ def soft_min_domains(constraint: Field) -> Faults:
     "gated-with-node-name",
     "error",
     on="PodSpec",
+    needs=("nodeName",),
     reason="A pod that waits at a scheduling gate cannot already have a node.",
     fix="Remove `nodeName` or `schedulingGates`.",
 )

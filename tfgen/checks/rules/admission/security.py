@@ -61,6 +61,7 @@ def invalid_profile(profile: Field) -> Faults:
     "host-namespace-conflict",
     "error",
     on="PodSpec",
+    needs=("hostNetwork", "hostPID", "hostIPC"),
     reason="A pod that shares a namespace with its node cannot also have, or tune, its own.",
     fix="Remove one of the two settings.",
 )

@@ -36,19 +36,19 @@ def mount_without_volume(pod: Pod) -> Faults:
     volumes = [volume["name"].text for volume in pod["volumes"]]
     claims = pod.manifest["spec"]["volumeClaimTemplates"]  # a StatefulSet's
     volumes += [claim["metadata"]["name"].text for claim in claims]
-    reported = set()
-    for container in pod.all_containers:
-        for mount in (*container["volumeMounts"], *container["volumeDevices"]):
-            if (name := mount["name"].text) not in volumes and name not in reported:
-                reported.add(name)
-                message = f"the pod has no volume {quoted(name)}{did_you_mean(name, volumes)}"
-                yield mount["name"].fault(message)
+    missing = {name.text: name for name in pod.mounted_names() if name.text not in volumes}
+    if missing and not volumes:
+        yield next(iter(missing.values())).fault(f"the pod has no volume {listed(missing)}")
+        return
+    for text, name in missing.items():
+        yield name.fault(f"the pod has no volume {quoted(text)}{did_you_mean(text, volumes)}")
 
 
 @rule(
     "mount-option-conflict",
     "error",
     on="VolumeMount",
+    needs=("subPathExpr", "mountPropagation", "recursiveReadOnly"),
     reason="Some options of a mount exclude or need others.",
     fix="Remove one of the options.",
 )
@@ -74,6 +74,7 @@ def mount_option_conflict(mount: Field) -> Faults:
     "invalid-device",
     "error",
     on="Container",
+    needs=("volumeDevices",),
     reason="A raw block device comes from a claim, and is not also mounted.",
     fix="Use the volume either in `volumeMounts` or, if it is a claim, in `volumeDevices`.",
 )

@@ -30,7 +30,7 @@ _RETIRED = {
     fix="Use `google.com/tpu` or `nvidia.com/gpu`.",
 )
 def retired_resource(container: Container) -> Faults:
-    for name, amount in container.amounts().items():
+    for name, amount in container.amounts.items():
         for prefix, fix in _RETIRED.items():
             if name.startswith(prefix) and (amount.is_unknown or amount_of(amount)):
                 yield amount.fault(f"the resource {quoted(name)} is retired", fix, at_key=True)
@@ -45,7 +45,7 @@ def retired_resource(container: Container) -> Faults:
     fix="Write `nvidia.com/gpu`.",
 )
 def misspelt_gpu(container: Container) -> Faults:
-    for name, amount in container.amounts().items():
+    for name, amount in container.amounts.items():
         if name not in _GPUS and _MISSPELT_GPU.fullmatch(name):
             yield amount.fault(f"no device plugin offers {quoted(name)}", at_key=True)
 
@@ -68,7 +68,7 @@ def gpu_image_without_gpu(job: Job) -> Faults:
 
 def _asks_for_a_device(container: Container) -> bool:
     has_claim = bool(container["resources"]["claims"])
-    return has_claim or any("/" in name or "gpu" in name.lower() for name in container.amounts())
+    return has_claim or any("/" in name or "gpu" in name.lower() for name in container.amounts)
 
 
 @rule(
@@ -81,7 +81,7 @@ def _asks_for_a_device(container: Container) -> bool:
 def small_shared_memory(role: Role) -> Faults:
     if role.trainer is None:
         return
-    for name, count in role.trainer.amounts().items():
+    for name, count in role.trainer.amounts.items():
         if name in _GPUS and amount_of(count) > 1 and not role.pod["hostIPC"]:
             paths = [mount["mountPath"].text.rstrip("/") for mount in role.trainer["volumeMounts"]]
             if "/dev/shm" not in paths:
@@ -89,7 +89,7 @@ def small_shared_memory(role: Role) -> Faults:
 
 
 def _tpu_chips(role: Role) -> Field | None:
-    return None if role.trainer is None else role.trainer.amounts().get(_TPU)
+    return None if role.trainer is None else role.trainer.amounts.get(_TPU)
 
 
 def _slice_of(role: Role) -> tuple[str, str]:

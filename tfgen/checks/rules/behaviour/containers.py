@@ -34,6 +34,7 @@ def invalid_image(container: Container) -> Faults:
     "command-not-split",
     "warning",
     on="Container",
+    needs=("command",),
     reason="No shell reads `command`: its first item is the program's file name, spaces and all.",
     fix="Make each word an item, or start the list with `sh`, `-c`.",
 )
@@ -47,6 +48,7 @@ def command_not_split(container: Container) -> Faults:
     "container-restart-policy",
     "error",
     on="Container",
+    needs=("restartPolicy",),
     reason="Before Kubernetes 1.35, only an init container has a restart policy of its own, and "
     "only `Always`, which makes it a sidecar. Any other is refused or dropped.",
     fix="Set `restartPolicy` on the role instead.",
@@ -74,7 +76,7 @@ def no_resources(role: Role) -> Faults:
         return
     has_defaults = role.job.neighbours.of_kind("LimitRange")
     # A name without a domain is CPU, memory, or a slip that another rule reports.
-    if not has_defaults and all("/" in name for name in trainer.amounts()):
+    if not has_defaults and all("/" in name for name in trainer.amounts):
         yield trainer["resources"].fault("the trainer's `resources` ask for no CPU or memory")
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import OPERATOR_LABEL, Job, Manifest, Pod, Role
+from tfgen.checks.views import OPERATOR_LABEL, Job, Manifest, Neighbours, Pod, Role
+from tfgen.documents import dig
 from tfgen.phrases import quoted
 
+_CLAIM = "PersistentVolumeClaim"
 _HOSTNAME = "kubernetes.io/hostname"
 _BLOCK_CLASSES = {
     *("gp2", "gp3", "io1", "io2", "ebs-sc", "standard-rwo", "premium-rwo", "hyperdisk-balanced"),
@@ -52,26 +54,36 @@ def shared_block_storage(spec: Field) -> Faults:
         yield name.fault(f"the storage class {quoted(name.text)} cannot give `ReadWriteMany`")
 
 
-def _claims(pod: Pod) -> Iterator[tuple[Field, Manifest]]:
-    """The pod's volumes whose claims are in the input, each with its claim."""
+def _claims_that_are(neighbours: Neighbours, trait: str) -> set[Manifest]:
+    """Those whose only access mode, or whose volume mode, is `trait`."""
+    return {
+        claim
+        for claim in neighbours.of_kind(_CLAIM)
+        if dig(claim.raw, "spec", "accessModes") == [trait]
+        or dig(claim.raw, "spec", "volumeMode") == trait
+    }
+
+
+def _claims(pod: Pod, trait: str) -> Iterator[tuple[Field, Manifest]]:
+    """The pod's volumes whose claims are in the input and have this trait, each with its claim."""
     owner = pod.manifest
-    for volume in pod["volumes"] if owner.neighbours.of_kind("PersistentVolumeClaim") else ():
+    wanted = owner.neighbours.once(_claims_that_are, trait)
+    for volume in pod["volumes"] if wanted else ():
         name = volume["persistentVolumeClaim"]["claimName"].text
-        claim = owner.neighbours.find("PersistentVolumeClaim", name, owner.namespace)
-        if claim is not None:
+        claim = owner.neighbours.find(_CLAIM, name, owner.namespace)
+        if claim is not None and claim in wanted:
             yield volume, claim
 
 
-def _shared_claims(job: Job) -> Iterator[tuple[Field, set[str], list[Role]]]:
-    """For each claim that several pods use: its first mention, its access modes and its roles."""
+def _shared_claims(job: Job, mode: str) -> Iterator[tuple[Field, list[Role]]]:
+    """For each claim of this access mode that several pods use: its first mention and roles."""
     uses: dict[Manifest, dict[Role, Field]] = defaultdict(dict)
     for role in job.active_roles:
-        for volume, claim in _claims(role.pod):
+        for volume, claim in _claims(role.pod, mode):
             uses[claim].setdefault(role, volume["persistentVolumeClaim"]["claimName"])
-    for claim, names in uses.items():
+    for names in uses.values():
         if len(names) > 1 or next(iter(names)).replicas > 1:
-            modes = {mode.text for mode in claim["spec"]["accessModes"]}
-            yield next(iter(names.values())), modes, list(names)
+            yield next(iter(names.values())), list(names)
 
 
 def _share_a_node(roles: list[Role]) -> bool:
@@ -103,8 +115,8 @@ def _follows_others(role: Role) -> bool:
     fix=_ONE_NODE_FIX,
 )
 def one_node_volume_shared(job: Job) -> Faults:
-    for name, modes, roles in _shared_claims(job):
-        if modes == {"ReadWriteOnce"} and not _share_a_node(roles):
+    for name, roles in _shared_claims(job, "ReadWriteOnce"):
+        if not _share_a_node(roles):
             yield name.fault(f"several pods share the `ReadWriteOnce` claim {quoted(name.text)}")
     disks: dict[str, list[tuple[Field, Role]]] = defaultdict(list)
     for role in job.active_roles:
@@ -126,9 +138,8 @@ def one_node_volume_shared(job: Job) -> Faults:
     fix="Use ReadWriteMany storage, or mount the claim in one pod only.",
 )
 def one_pod_claim_shared(job: Job) -> Faults:
-    for name, modes, _ in _shared_claims(job):
-        if modes == {"ReadWriteOncePod"}:
-            yield name.fault(f"several pods share the `ReadWriteOncePod` claim {quoted(name.text)}")
+    for name, _ in _shared_claims(job, "ReadWriteOncePod"):
+        yield name.fault(f"several pods share the `ReadWriteOncePod` claim {quoted(name.text)}")
 
 
 def _mounts(pod: Pod, volume: Field) -> list[Field]:
@@ -140,13 +151,14 @@ def _mounts(pod: Pod, volume: Field) -> list[Field]:
     "block-claim-mounted",
     "error",
     on="PodSpec",
+    needs=("volumes",),
     reason="A claim with `volumeMode: Block` has no file system, so a pod that mounts it "
     "never starts.",
     fix="Remove `volumeMode` from the claim, or use it through `volumeDevices`.",
 )
 def block_claim_mounted(pod: Pod) -> Faults:
-    for volume, claim in _claims(pod):
-        if claim["spec"]["volumeMode"].value == "Block" and _mounts(pod, volume):
+    for volume, claim in _claims(pod, "Block"):
+        if _mounts(pod, volume):
             mode = claim["spec"]["volumeMode"]
             yield mode.fault(f"the `Block` claim {quoted(claim.name)} is mounted as a file system")
 
@@ -155,17 +167,15 @@ def block_claim_mounted(pod: Pod) -> Faults:
     "read-only-claim-written",
     "warning",
     on="PodSpec",
+    needs=("volumes",),
     reason="A ReadOnlyMany volume can be attached to several nodes only if every pod reads "
     "it only.",
     fix="Set `readOnly: true` beside `claimName`.",
 )
 def read_only_claim_written(pod: Pod) -> Faults:
-    for volume, claim in _claims(pod):
+    for volume, claim in _claims(pod, "ReadOnlyMany"):
         source = volume["persistentVolumeClaim"]
-        is_read_only = claim["spec"]["accessModes"].value == ["ReadOnlyMany"]
-        if is_read_only and not (
-            source["readOnly"] or all(m["readOnly"] for m in _mounts(pod, volume))
-        ):
+        if not (source["readOnly"] or all(m["readOnly"] for m in _mounts(pod, volume))):
             message = f"the `ReadOnlyMany` claim {quoted(claim.name)} is mounted for writing"
             yield source["claimName"].fault(message)
 
@@ -180,11 +190,7 @@ def read_only_claim_written(pod: Pod) -> Faults:
 def unused_volume(role: Role) -> Faults:
     if not (volumes := role.pod["volumes"]):
         return
-    used = {
-        mount["name"].text
-        for container in role.pod.all_containers
-        for mount in (*container["volumeMounts"], *container["volumeDevices"])
-    }
+    used = {name.text for name in role.pod.mounted_names()}
     # A mount without a volume is the same slip, and is reported already.
     if used <= {volume["name"].text for volume in volumes}:
         for volume in volumes:
