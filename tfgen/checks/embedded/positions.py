@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from tfgen.documents import Document, Source, dig
+from tfgen.documents import Document, dig
 from tfgen.findings import FieldPath, Location
 
 # Each match is one character of the value or, outside the group `shown`, blank space.
@@ -22,14 +22,13 @@ class TextField:
         self.text: str = dig(document.data, *path)
         self._document = document
         self._path = path
-        self._source: Source | None = getattr(document, "source", None)
 
     def locate(self, offset: int, inner_path: FieldPath = ()) -> Location:
         """Where the character at `offset` is written or, failing that, the field."""
         path = (*self._path, *inner_path)
         # Styles differ in their blank space, so count only what is not blank.
         shown_before = len("".join(self.text[:offset].split()))
-        source = self._source
+        source = self._document.source
         if source is None or not self._shown_offsets:
             field = self._document.locate(self._path)
             return Location(field.file, field.line, field.column, path, field.source_line)
@@ -41,8 +40,8 @@ class TextField:
 
     @cached_property
     def _shown_offsets(self) -> list[int]:
-        source = self._source
-        assert isinstance(source, Source)
+        source = self._document.source
+        assert source is not None
         key = self._document.locate(self._path, key=True)
         start = _BEFORE_VALUE.match(source.text, _offset_of(source.text, key.line, key.column))
         if not start or start["alias"]:

@@ -1,0 +1,57 @@
+"""`tfgen pipeline`"""
+
+from typing import Any, get_args
+
+import click
+
+from tfgen.api.pipeline import Format, check_options, pipeline
+from tfgen.api.submit import seconds
+from tfgen.apis import APIS
+from tfgen.cli.options import INPUT_PATH, job_file_options
+from tfgen.cli.terminal import print_findings, print_output
+from tfgen.documents import to_yaml
+from tfgen.findings import TfgenError
+
+
+@click.command("pipeline")
+@click.argument("file", type=INPUT_PATH)
+@click.option("--format", type=click.Choice(get_args(Format)), default="argo", show_default=True)
+@job_file_options
+@click.option("--api", type=click.Choice(APIS), default="tfjob", help="The kind of job to run.")
+@click.option(
+    "--maximize", metavar="OUTPUT", help="Pass on the sweep's job with the highest value."
+)
+@click.option("--minimize", metavar="OUTPUT", help="Pass on the sweep's job with the lowest value.")
+@click.option(
+    "--success",
+    metavar="CONDITION",
+    help="Wait until the file's last object, of any kind, meets this: status.phase==Ready.",
+)
+@click.option("--failure", metavar="CONDITION", help="Fail when any clause of this is met.")
+@click.option(
+    "--output",
+    "queries",
+    multiple=True,
+    metavar="NAME=JSONPATH",
+    help="An output that is read from the finished object. Repeat it for several.",
+)
+@click.option(
+    "--timeout", metavar="DURATION", help="Stop each job after this long, or at its own deadline."
+)
+@click.option("--service-account", metavar="NAME", help="The account that the steps run as.")
+@click.option("--helper-image", metavar="IMAGE", help="The image of the steps that run a script.")
+@click.option("--rbac", is_flag=True, help="Print the Role and RoleBinding that the steps need.")
+def command(file: str, queries: tuple[str, ...], rbac: bool, **options: Any) -> None:
+    """Write the Argo or Kubeflow Pipelines step that runs a job file or a manifest."""
+    outputs = dict(query.partition("=")[::2] for query in queries)
+    if len(outputs) < len(queries) or not all(outputs.values()):
+        raise click.UsageError("each --output is NAME=JSONPATH, with a name of its own")
+    try:
+        seconds(options["timeout"])
+        best = options["maximize"], options["minimize"]
+        check_options(*best, options["success"], options["failure"], outputs)
+    except TfgenError as error:
+        raise click.UsageError(str(error)) from None
+    result = pipeline(file, outputs=outputs, **options)
+    print_findings(result.findings)
+    print_output(to_yaml(result.rbac) if rbac else result.text)

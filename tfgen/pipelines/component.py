@@ -1,0 +1,84 @@
+"""What the KFP v2 component runs. Its source follows the launcher's there, less these imports."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from tfgen.checks.embedded.conditions import Clause, verdict
+from tfgen.launcher.basics import Manifest, to_stderr
+from tfgen.launcher.cluster import Cluster
+from tfgen.launcher.kinds import is_job
+from tfgen.launcher.naming import for_run, name_for_run
+from tfgen.launcher.placing import delete, provide
+from tfgen.launcher.results import Outcome
+from tfgen.launcher.run import launch_object
+from tfgen.launcher.watching import failure
+
+
+def as_output(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def outputs_of(outcome: Outcome, names: Sequence[str]) -> list[str]:
+    chosen = outcome.best or outcome.jobs[0]
+    jobs = [{"name": j.name, "values": j.values, "outputs": j.outputs} for j in outcome.jobs]
+    found = {"best_values": chosen.values, "sweep_results": jobs} | chosen.outputs
+    return [as_output(found[name]) for name in names]
+
+
+def placed(cluster: Cluster, manifest: Manifest) -> Manifest:
+    return manifest | {"metadata": {"namespace": cluster.namespace} | manifest["metadata"]}
+
+
+def final_state(outcome: Outcome, objects: Sequence[Manifest]) -> Manifest | None:
+    [job] = outcome.jobs
+    manifest = next(each for each in reversed(objects) if each["kind"] == job.kind)
+    cluster = Cluster(to_stderr, None)
+    metadata = {"name": job.name, "namespace": job.namespace}
+    return cluster.find(cluster.path(manifest | {"metadata": metadata}))
+
+
+def query(live: Any, steps: Sequence[Any]) -> str:
+    """A step is a key, an index, or a key and the value that it has in the wanted items."""
+    found = [live]
+    for step in steps:
+        if isinstance(step, str):
+            found = [each[step] for each in found if isinstance(each, dict) and step in each]
+            continue
+        lists = [each for each in found if isinstance(each, list)]
+        if isinstance(step, int):
+            found = [items[step] for items in lists if -len(items) <= step < len(items)]
+        else:
+            items = [each for items in lists for each in items if isinstance(each, dict)]
+            found = [each for each in items if each.get(step[0]) == step[1]]
+    return " ".join(map(as_output, found))
+
+
+def run_object(
+    objects: Sequence[Manifest],
+    run_id: str,
+    conditions: Sequence[Sequence[Clause]],
+    timeout: float | None,
+) -> Manifest:
+    """Provides the other objects, and runs the last until it meets a condition."""
+    cluster = Cluster(to_stderr, None)
+    for each in objects[:-1]:
+        provide(cluster, placed(cluster, each))
+
+    def is_done(live: Manifest) -> bool:
+        result = verdict(conditions[0], conditions[1], live)
+        if result == "failed":
+            raise failure(cluster, live, f"failed: {as_output(live.get('status'))[:1000]}")
+        return result == "succeeded"
+
+    return launch_object(objects[-1], is_done, run_id=run_id, timeout=timeout)
+
+
+def stop_object(manifest: Manifest, run_id: str, conditions: Sequence[Sequence[Clause]]) -> None:
+    cluster = Cluster(to_stderr, None)
+    [manifest] = for_run([placed(cluster, manifest)], run_id if is_job(manifest) else None)
+    if not is_job(manifest):
+        name_for_run(manifest, run_id)
+    live = cluster.find(cluster.path(manifest))
+    if live and verdict(conditions[0], conditions[1], live) == "waiting":
+        delete(cluster, live)

@@ -1,0 +1,66 @@
+"""A pipeline's inputs, and the places in a manifest that they fill."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tfgen.findings import FieldPath
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    default: str = ""
+
+
+@dataclass(frozen=True)
+class Text:
+    """Text of which inputs are part."""
+
+    parts: tuple[str | Input, ...]
+
+    def spelt(self, spell: Callable[[Input], str]) -> str:
+        return "".join(part if isinstance(part, str) else spell(part) for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Integer:
+    """A number field that an input fills."""
+
+    input: Input
+
+
+# At most this long, and made of what a name may hold: Argo's uid, or Kubeflow's run id.
+RUN_ID = Input("run-id")
+RUN_ID_LENGTH = 36
+
+
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Everything in the value but its maps and lists."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, index))
+    else:
+        yield path, value
+
+
+def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy in which every leaf has gone through `change`."""
+    if isinstance(value, dict):
+        return {key: with_leaves(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_leaves(item, change) for item in value]
+    return change(value)
+
+
+def inputs_in(value: Any) -> list[Input]:
+    found: list[Input] = []
+    for _, leaf in leaves(value):
+        if isinstance(leaf, Integer):
+            found.append(leaf.input)
+        elif isinstance(leaf, Text):
+            found += [part for part in leaf.parts if isinstance(part, Input)]
+    return list(dict.fromkeys(found))

@@ -1,0 +1,10 @@
+# Refuses input values that would change the shape of a manifest.
+# Arguments, for each input: its name, its value, what it must not match, and advice.
+set -eu
+while [ $# -gt 0 ]; do
+  if jq -en --arg value "$2" --argjson pattern "$3" '$value | test($pattern)' >/dev/null; then
+    echo "the input $1 must be $4" >&2
+    exit 1
+  fi
+  shift 4
+done
