@@ -2,24 +2,22 @@
 
 from collections.abc import Iterator
 from importlib import import_module
-from pathlib import Path
+from pkgutil import iter_modules
 
 from tfgen.findings import DECLARED_RULES, Rule
 
 # These declare no rules, and some need packages that may not be installed.
-_WITHOUT_RULES = {"__main__", "cli", "launcher", "runtime", "jsonnet-lib", "overlays"}
+_WITHOUT_RULES = {"tfgen.__main__", "tfgen.cli", "tfgen.launcher", "tfgen.runtime"}
 
 
 def all_rules() -> dict[str, Rule]:
     """By id, in alphabetical order."""
-    for name in _modules():
+    for name in _modules("tfgen"):
         import_module(name)
     return dict(sorted(DECLARED_RULES.items()))
 
 
-def _modules() -> Iterator[str]:
-    package = Path(__file__).parents[1]
-    for file in sorted(package.rglob("*.py")):
-        parts = file.relative_to(package).with_suffix("").parts
-        if parts[0] not in _WITHOUT_RULES:
-            yield ".".join(("tfgen", *parts)).removesuffix(".__init__")
+def _modules(package: str) -> Iterator[str]:
+    for module in iter_modules(import_module(package).__path__, f"{package}."):
+        if module.name not in _WITHOUT_RULES:
+            yield from _modules(module.name) if module.ispkg else [module.name]

@@ -55,6 +55,8 @@ class Neighbours:
     def add(self, manifest: Manifest) -> None:
         name, namespace = (dig(manifest.raw, "metadata", key) for key in ("name", "namespace"))
         if isinstance(name, str) and isinstance(namespace, str | None):
+            if manifest.kind != "TFJob":
+                self._answers.clear()  # a pipeline's step adds what it creates after the first look
             self._by_kind[manifest.kind].append(manifest)
             self._by_name[manifest.kind, name].setdefault(namespace or "", []).append(manifest)
 

@@ -1,5 +1,6 @@
 """`tfgen validate`"""
 
+import gc
 import sys
 
 import click
@@ -73,7 +74,12 @@ def command(
     Each PATH is a file, a folder, or - for standard input. The exit status is 1 if there is an
     error. `tfgen explain RULE` says more about a finding.
     """
-    report = validate(*paths, kubernetes_version=kubernetes_version, ignore=ignore, root=root)
+    # All that is read lives to the end, so collecting would only scan it again and again.
+    gc.disable()
+    try:
+        report = validate(*paths, kubernetes_version=kubernetes_version, ignore=ignore, root=root)
+    finally:
+        gc.enable()
     if form == "text":
         print_output(text.as_text(report, wants_colour(sys.stdout)))
     else:
