@@ -13,6 +13,7 @@ from tests.checks.jobs import (
 )
 
 RUNNING = "runPolicy: {cleanPodPolicy: Running}"
+DEADLINE = "runPolicy: {activeDeadlineSeconds: 60, cleanPodPolicy: Running}"
 USES_CLAIM = "persistentVolumeClaim: {claimName: data}"
 ONE_NODE = """affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [
     {labelSelector: {}, matchLabelKeys: [$], topologyKey: kubernetes.io/hostname}]}}"""
@@ -116,7 +117,7 @@ EXAMPLES = {
     ],
     "deadline-not-enforced": [
         pair(
-            lambda pod: job(spec="runPolicy: {activeDeadlineSeconds: 60}", Worker=role(pod=pod)),
+            lambda pod: job(spec=DEADLINE, Worker=role(pod=pod)),
             *("$", "", "activeDeadlineSeconds: 60"),
         )
     ],
@@ -209,22 +210,39 @@ EXAMPLES = {
     "misspelt-gpu": [pair(with_resources, "limits: {cpu: 1, nvidia.com/$: 1}", "gpus", "gpu")],
     "gpu-image-without-gpu": [pair(with_container, "image: tensorflow:2.16.1$", "-gpu", "")],
     "small-shared-memory": [
+        pair(
+            lambda pod: with_pod(pod, GPUS + ", volumeMounts: [{name: a, mountPath: /dev/shm/}]"),
+            *("volumes: [{name: a, emptyDir: {$}}]", "", "medium: Memory"),
+        ),
         (
             with_container(GPUS),
             with_pod(
                 "volumes: [{name: shm, emptyDir: {medium: Memory}}]",
                 GPUS + ", volumeMounts: [{name: shm, mountPath: /dev/shm}]",
             ),
-        )
+        ),
     ],
     "tpu-without-slice": [
         (with_resources("limits: {cpu: 1, google.com/tpu: 4}"), tpu_job()),
         (tpu_job(accelerator="tpu-v6e"), tpu_job(accelerator="tpu-v3-slice")),
     ],
     "tpu-slice-mismatch": [
-        (tpu_job(replicas=3), tpu_job(replicas=8)),
+        (tpu_job(replicas=3), tpu_job(replicas=4)),
         (tpu_job(chips=8), tpu_job(replicas=1, chips=8, topology="2x4")),
         (tpu_job(topology="3x3"), tpu_job(replicas=2, topology="2x4")),
+    ],
+    "several-tpu-slices": [(tpu_job(topology="2x2"), tpu_job(replicas=1, topology="2x2"))],
+    "needs-a-shell": [
+        pair(with_container, "command: [python, a.py], args: [--rate$1]", " ", "="),
+        pair(with_container, "env: [{name: A}], command: [$]", "ls, '${A}'", "sh, -ec, 'ls ${A}'"),
+    ],
+    "operator-label-replaced": [
+        pair(
+            lambda m: job(Worker=role(metadata=m)),
+            "labels: {$job-name: a}",
+            "training.kubeflow.org/",
+            "",
+        )
     ],
     "shared-block-storage": [
         pair(lambda f: claim("ReadWriteMany", f), "storageClassName: $", "gp3", "efs-sc"),

@@ -3,6 +3,7 @@ import yaml
 
 from tests.checks.jobs import (
     built_in,
+    claim,
     findings_of,
     job,
     role,
@@ -11,6 +12,7 @@ from tests.checks.jobs import (
     with_container,
     with_pod,
     with_resources,
+    with_volume,
 )
 from tests.support.programs import shared
 from tfgen.checks.schema.compiled import element_of, schema_for
@@ -71,6 +73,12 @@ def test_every_built_in_kind_can_be_checked():
     for api_version, kind in built_in_kinds(DEFAULT_VERSION):
         manifest = built_in(kind, "a", "nonsense: 1", api_version=api_version)
         assert "unknown-field" in rules_of(manifest), kind
+
+
+@pytest.mark.parametrize("release", known_versions())
+def test_a_plain_job_and_its_claim_are_sound_in_every_release(release):
+    objects = [claim("ReadWriteOnce"), with_volume("persistentVolumeClaim: {claimName: data}")]
+    assert rules_of(objects, kubernetes_version=release) == []
 
 
 def test_the_release_decides_which_fields_and_kinds_exist():

@@ -63,6 +63,8 @@ def _page_size(name: str) -> Decimal:
     fix="Use the resource's full name, such as `nvidia.com/gpu`.",
 )
 def unknown_resource(resources: Field) -> Faults:
+    if not isinstance(resources.parent, Container | Pod):
+        return  # before Kubernetes 1.29, a claim's size has the same type
     for entry in _entries(resources):
         name = entry.key
         if not _is_resource_name(name):

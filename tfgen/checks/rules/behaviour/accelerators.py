@@ -83,9 +83,23 @@ def small_shared_memory(role: Role) -> Faults:
         return
     for name, count in role.trainer.amounts.items():
         if name in _GPUS and amount_of(count) > 1 and not role.pod["hostIPC"]:
-            paths = [mount["mountPath"].text.rstrip("/") for mount in role.trainer["volumeMounts"]]
-            if "/dev/shm" not in paths:
-                yield count.fault("several GPUs share the default 64 MB of `/dev/shm`")
+            yield from _shared_memory_faults(role.trainer, count)
+
+
+def _shared_memory_faults(trainer: Container, gpus: Field) -> Faults:
+    mounts = {
+        each["mountPath"].text.rstrip("/"): each["name"].text for each in trainer["volumeMounts"]
+    }
+    if "/dev/shm" not in mounts:
+        yield gpus.fault("several GPUs share the default 64 MB of `/dev/shm`")
+    for volume in trainer.pod["volumes"]:
+        scratch = volume["emptyDir"]
+        if (
+            volume["name"].text == mounts.get("/dev/shm")
+            and scratch.is_set
+            and not scratch["medium"]
+        ):
+            yield scratch.fault("`/dev/shm` is on the node's disk", "Set `medium: Memory`.")
 
 
 def _tpu_chips(role: Role) -> Field | None:
@@ -150,3 +164,21 @@ def tpu_slice_mismatch(role: Role) -> Faults:
 def _pods_on_slice(role: Role) -> int:
     users = [other for other in role.job.roles if _tpu_chips(other) is not None]
     return sum(other.replicas for other in users if _slice_of(other) == _slice_of(role))
+
+
+@rule(
+    "several-tpu-slices",
+    "warning",
+    on="ReplicaSpec",
+    reason="A role with more replicas than its slice has hosts takes several slices, which are not "
+    "connected.",
+    fix="Run one replica for each host, or choose a larger topology.",
+)
+def several_tpu_slices(role: Role) -> Faults:
+    if (chips := _tpu_chips(role)) is None:
+        return
+    for hosts, chips_per_host in tpu.layouts(*_slice_of(role)):
+        slices, rest = divmod(role.replicas, hosts)
+        if chips_per_host == amount_of(chips) and slices > 1 and not rest:
+            message = f"{role.replicas} replicas take {slices} slices of {counted(hosts, 'host')}"
+            yield role["replicas"].fault(message)

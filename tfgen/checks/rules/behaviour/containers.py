@@ -45,6 +45,27 @@ def command_not_split(container: Container) -> Faults:
 
 
 @rule(
+    "needs-a-shell",
+    "warning",
+    on="Container",
+    needs=("command",),
+    reason="Without a shell, nothing splits an argument at its spaces or expands `$NAME`.",
+    fix="Write `--flag=value`, and `$(NAME)` for a variable of the container.",
+)
+def needs_a_shell(container: Container) -> Faults:
+    words = [word for word in (*container["command"], *container["args"]) if not word.is_unknown]
+    # After `-c` comes a program's text.
+    if any(re.fullmatch(r"-[a-z]*c[a-z]?", word.text) for word in words):
+        return
+    for word in words[1:]:
+        if re.match(r"--[\w-]+ +\S", word.text):
+            yield word.fault(f"{quoted(word.text)} reaches the program as one argument")
+        for name in re.findall(r"(?<!\$)\$\{?(\w+)", word.text):
+            if container.variable(name) is not None:
+                yield word.fault(f"nothing expands {quoted('$' + name)}", f"Write `$({name})`.")
+
+
+@rule(
     "container-restart-policy",
     "error",
     on="Container",

@@ -10,6 +10,9 @@ from tfgen.phrases import quoted
 _INJECT = "sidecar.istio.io/inject"
 _OTHER_PURPOSE = re.compile(r"metric|prom|board|^tb|http|web|health|profil|debug|ssh|tpu|jupyter")
 _OTHER_PORTS = (22, 6006, 8431, 8470, 8471)
+_OPERATOR_LABELS = [
+    OPERATOR_LABEL + name for name in ("operator-name", "job-name", "replica-type", "replica-index")
+]
 _RENAMED_LABELS = {
     old.replace("-", separator): OPERATOR_LABEL + new
     for separator in "-_"
@@ -94,6 +97,19 @@ def istio_sidecar(role: Role) -> Faults:
     if injection == "enabled" or (not injection and namespace.labels["istio.io/rev"]):
         message = f"the namespace {quoted(job.namespace)} adds an Istio sidecar to these pods"
         yield role["template"].fault(message, at_key=True)
+
+
+@rule(
+    "operator-label-replaced",
+    "warning",
+    on="ReplicaSpec",
+    reason="The operator labels each pod with its job, role and index, over the template's labels.",
+    fix="Remove the label, or use a key of your own.",
+)
+def operator_label_replaced(role: Role) -> Faults:
+    labels = role.pod.metadata["labels"]
+    for key in labels.present(*_OPERATOR_LABELS):
+        yield labels[key].fault(f"the operator replaces the label `{key}`", at_key=True)
 
 
 @rule(

@@ -96,8 +96,12 @@ def success_policy_ignored(job: Job) -> Faults:
 )
 def deadline_not_enforced(job: Job) -> Faults:
     deadline = job.run_policy["activeDeadlineSeconds"]
-    if deadline and not any(role.pod["activeDeadlineSeconds"].is_set for role in job.active_roles):
+    if deadline and not _pods_have_deadline(job):
         yield deadline.fault("a job that hangs will overrun `activeDeadlineSeconds`", at_key=True)
+
+
+def _pods_have_deadline(job: Job) -> bool:
+    return any(role.pod["activeDeadlineSeconds"].is_set for role in job.active_roles)
 
 
 @rule(
@@ -125,6 +129,8 @@ def pods_left_running(job: Job) -> Faults:
     is_by_default = not policy["cleanPodPolicy"] and job.role("Evaluator") is None
     if is_by_default and policy["backoffLimit"] and decider.restart_policy == "OnFailure":
         yield policy.fault("pods go on restarting after the job has failed", at_key=True)
+    elif is_by_default and policy["activeDeadlineSeconds"] and not _pods_have_deadline(job):
+        yield policy.fault("pods go on training after the job's deadline", at_key=True)
 
 
 @rule(
