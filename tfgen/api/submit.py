@@ -84,18 +84,13 @@ def objects_to_submit(
 ) -> list[Object]:
     """What `generate` gives, with Lists opened and its warnings reported."""
     from tfgen.api.generate import generate
-    from tfgen.apis import convert
-    from tfgen.documents import Document
-    from tfgen.findings import raise_on_errors
 
-    manifests = generate(*files, overlays=overlays, settings=settings, root=root)
-    documents, findings = convert([Document.of(o, str(files[0])) for o in manifests.objects], api)
-    raise_on_errors(findings)
-    for finding in manifests.findings + findings:
+    manifests = generate(*files, overlays=overlays, settings=settings, root=root, api=api)
+    for finding in manifests.findings:
         # That warning is about `kubectl apply`; the launcher does order the steps.
         if finding.rule != "prepare-order":
             report(str(finding))
-    return list(_opened([each.data for each in documents]))
+    return list(_opened(manifests.objects))
 
 
 def _opened(objects: Sequence[Any]) -> Iterator[Object]:

@@ -34,7 +34,7 @@ def _endings(job: Document, api: str) -> Iterator[Fault]:
             "`cleanPodPolicy: None`, a TFJob's default, has no equivalent: pods that still run, "
             "such as an evaluator, are deleted when the job ends"
         )
-        fix = "Have the deciding pod wait for any that must finish; `Running` says the same."
+        fix = "Have the deciding pod wait for any that must finish, and set it to `Running`."
         yield (*POLICY, "cleanPodPolicy"), message, fix
     if api == "trainjob" and dig(job.data, *POLICY, "ttlSecondsAfterFinished") is not None:
         message = "the TTL removes the JobSet and its pods, but not the TrainJob or its runtime"
