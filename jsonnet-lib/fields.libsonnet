@@ -50,8 +50,8 @@ local containerField(name) = function(value, roles) container.container({ [name]
   security(level, roles):: if level == 'restricted' then security.restricted(roles=roles),
 
   gpu(value, roles)::
-    local get(field, default=null) = values.get(value, field, default);
-    gpu.gpu(if value == null then 0 else get('count', 1), get('type'), get('resource'), get('shm', true), roles),
+    local get(field) = values.get(value, field);
+    gpu.gpu(if value == null then 0 else get('count'), get('type'), get('resource'), get('shm'), roles),
 
   tpu(value, roles)::
     if values.get(value, 'name') != null
@@ -63,7 +63,8 @@ local containerField(name) = function(value, roles) container.container({ [name]
   serviceAccount(value, roles)::
     local get(field) = values.get(value, field);
     if !std.isObject(value) then account.use(value, roles) else values.all([
-      if get('gcpKeySecret') == null || values.without(value, ['gcpKeySecret', 'gcpKeyFile']) != {} then
+      if get('create') == false then account.use(value.name, roles)
+      else if get('gcpKeySecret') == null || values.without(value, ['gcpKeySecret', 'gcpKeyFile']) != {} then
         account.create(get('name'), get('gcpServiceAccount'), get('awsRole'), get('azureClientId'), get('azureTenantId'), roles),
       if get('gcpKeySecret') != null then account.gcpKey(value.gcpKeySecret, get('gcpKeyFile'), roles),
     ]),

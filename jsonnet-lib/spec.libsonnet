@@ -57,7 +57,11 @@ local defaultRoles(field, value) =
 local podField(spec, roles, field) =
   local shared = longForm(field, values.get(spec, field));
   // These mixins have merge rules of their own, so a role's goes on top of the job's.
-  local isLayered(role) = roles[role][field] != null && (field == 'podTemplate' || (field == 'args' && std.isArray(shared)));
+  local isLayered(role) = roles[role][field] != null && (
+    field == 'podTemplate'
+    || (field == 'args' && std.isArray(shared))
+    || (field == 'serviceAccount' && std.isString(shared))
+  );
   local overriding = [role for role in std.objectFields(roles) if std.objectHas(roles[role], field)];
   local own(role) =
     local value = longForm(field, roles[role][field]);

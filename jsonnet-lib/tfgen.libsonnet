@@ -16,6 +16,8 @@ local pods = import 'util/pods.libsonnet';
   new:: tfjob.new,
   objects:: tfjob.objects,
   list:: tfjob.list,
+  jobSet:: (import 'apis/jobset.libsonnet').objects,
+  trainJob:: (import 'apis/trainjob.libsonnet').objects,
   fromObjects:: tfjob.fromObjects,
   fromJobFile:: (import 'spec.libsonnet').fromJobFile,
   apply:: (import 'spec.libsonnet').apply,

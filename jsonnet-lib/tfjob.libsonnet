@@ -46,7 +46,7 @@ local rank(object) = (std.find(object.kind, kindOrder) + [std.length(kindOrder)]
 
   // The reverse: one TFJob among other objects, as a job with those for companions.
   fromObjects(objects)::
-    [each for each in objects if each.kind == 'TFJob'][0] + {
+    [each for each in objects if each.kind == 'TFJob'][0] {
       companions:: {
         ['%04d' % index]: objects[index]
         for index in std.range(0, std.length(objects) - 1)

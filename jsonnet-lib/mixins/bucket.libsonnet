@@ -18,7 +18,7 @@ local s3(name, bucket, prefix, mountPath, subPath, readOnly, roles) =
   local claimSpec = storage.claimSpec('ReadWriteMany', '1Gi', storageClass='');
   // A PersistentVolume has no namespace, so its name carries the job's.
   local volumeName(job) = std.join('-', [values.get(job.metadata, 'namespace'), storage.claimNameOf(job, name)]);
-  local hasAccount(job) = std.any([
+  local hasAccount(job) = values.some([
     values.get(spec.template.spec, 'serviceAccountName') != null
     for spec in std.objectValues(job.spec.tfReplicaSpecs)
   ]);

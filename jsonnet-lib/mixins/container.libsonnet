@@ -19,7 +19,7 @@ local withFlags(old, settings) =
   local oldFlags = std.map(flagOf, old);
   local all = std.flatMap(updated, std.range(0, std.length(old) - 1))
               + std.flatMap(written, [flag for flag in std.objectFields(new) if !std.member(oldFlags, flag)]);
-  local isSortedMap = std.all([std.startsWith(each, '--') && each != flagOf(each) for each in old])
+  local isSortedMap = values.every([std.startsWith(each, '--') && each != flagOf(each) for each in old])
                       && oldFlags == std.sort(oldFlags);
   if old != [] && isSortedMap then std.sort(all, flagOf) else all;
 

@@ -9,7 +9,7 @@ local singleNode = import 'single-node.libsonnet';
 local shmVolume = 'tfgen-shm';
 local gpuPrefixes = ['nvidia.com/', 'amd.com/', 'habana.ai/', 'aws.amazon.com/neuron', 'gpu.intel.com/'];
 
-local isGpu(resource) = std.any([std.startsWith(resource, prefix) for prefix in gpuPrefixes]);
+local isGpu(resource) = values.some([std.startsWith(resource, prefix) for prefix in gpuPrefixes]);
 local gpusIn(trainer, part) = std.filter(isGpu, std.objectFields(values.dig(trainer, ['resources', part], {})));
 
 // A request must equal its limit, so the limit alone is written.
@@ -28,30 +28,35 @@ local withGpus(trainer, resource, count) =
 // NCCL and data loaders overflow the 64 MB that a container gets by default.
 local withSharedMemory(template, shm) =
   local mounts = values.get(pods.trainer(template), 'volumeMounts', []);
-  local hasOwn = std.any([each.mountPath == '/dev/shm' && each.name != shmVolume for each in mounts]);
-  local memory = { medium: 'Memory' } + if std.isBoolean(shm) then {} else { sizeLimit: values.text(shm) };
+  local staysAsItIs = values.some([each.mountPath == '/dev/shm' && (each.name != shmVolume || shm == null) for each in mounts]);
+  local memory = { medium: 'Memory' } + if shm == null || std.isBoolean(shm) then {} else { sizeLimit: values.text(shm) };
   local deletion = if shm == false then { '$patch': 'delete' } else {};
-  if hasOwn then template else merge(template, pods.fragment(
+  if staysAsItIs then template else merge(template, pods.fragment(
     { volumes: [{ name: shmVolume, emptyDir: memory } + deletion] },
     { volumeMounts: [{ name: shmVolume, mountPath: '/dev/shm' } + deletion] },
   ));
 
 {
   // Gives each pod GPUs, the toleration for GPU nodes and a memory-backed /dev/shm.
-  //   count: GPUs in each pod; 0 takes them away.
+  //   count: GPUs in each pod; 0 takes them away. By default as many as the pod has, else 1.
   //   type: the value of the platform's node label, such as 'nvidia-l4' on GKE.
   //   resource: such as 'amd.com/gpu' or 'nvidia.com/mig-1g.5gb'. By default the GPU resource
   //     that the pod already has, else 'nvidia.com/gpu'.
   //   shm: a size for /dev/shm, true for no limit but the pod's memory, false for no volume.
+  //     By default the volume that the pod has, else true.
   //   roles: by default chief, master and workers.
-  gpu(count=1, type=null, resource=null, shm=true, roles=null)::
-    assert std.isNumber(count) && count >= 0 && count == std.floor(count) : 'count must be a whole number';
+  gpu(count=null, type=null, resource=null, shm=null, roles=null)::
+    assert count == null || (std.isNumber(count) && count >= 0 && count == std.floor(count)) : 'count must be a whole number';
     local edit(template, job) =
       local platform = platforms[nodes.platformOf(job)];
-      local name = if resource != null then resource else (gpusIn(pods.trainer(template), 'limits') + ['nvidia.com/gpu'])[0];
+      local present = (gpusIn(pods.trainer(template), 'limits') + ['nvidia.com/gpu'])[0];
+      local name = if resource != null then resource else present;
+      local amount =
+        if count != null then count
+        else std.max(1, std.parseInt(values.text(values.dig(pods.trainer(template), ['resources', 'limits', present], 1))));
       // MIG and time-sliced GPUs are on nodes with the plain GPU taint.
       local taint = if std.startsWith(name, 'nvidia.com/') then 'nvidia.com/gpu' else name;
-      local counted = pods.withTrainer(template, function(trainer) withGpus(trainer, name, count));
+      local counted = pods.withTrainer(template, function(trainer) withGpus(trainer, name, amount));
       local tolerant = merge(counted, { spec: { tolerations: [nodes.tolerate(taint)] + platform.gpuTolerations } });
       local placed = if type == null then tolerant else nodes.requireAny(tolerant, platform.gpuLabels(type));
       if count == 0 then withSharedMemory(counted, false) else withSharedMemory(placed, shm);

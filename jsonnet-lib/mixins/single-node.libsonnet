@@ -31,8 +31,10 @@ local term(selector) = {
 local placed(template, part, selector) =
   local own = values.dig(template.spec, ['affinity', 'podAffinity', required], []);
   local others = [each for each in own if each != term(anyMember) && each != term(aLeader)];
+  // TensorBoard has widened this term to all that hold the disk.
+  local isWidened = selector == anyMember && values.dig(template, ['metadata', 'labels', 'tfgen.dev/disk']) != null;
   merge(template, { metadata: { labels: { [label]: part } }, spec: { affinity: { podAffinity: {} } } })
-  + { spec+: { affinity+: { podAffinity+: { [required]: others + [term(selector)] } } } };
+  + { spec+: { affinity+: { podAffinity+: { [required]: others + if isWidened then [] else [term(selector)] } } } };
 
 local following(template, leader) =
   // Without this, a CUDA image that asked for no GPU can take the memory of them all.

@@ -49,7 +49,7 @@ local singleNode = import 'single-node.libsonnet';
       local isReplaced(each) = each.name == name && (isOnlyMount || each.mountPath == mountPath);
       trainer {
         volumeMounts:
-          if std.any(std.map(isReplaced, old)) then [if isReplaced(each) then mount else each for each in old]
+          if values.some(std.map(isReplaced, old)) then [if isReplaced(each) then mount else each for each in old]
           else old + [mount],
       };
     pods.editWithJob(roles, function(template, job)

@@ -46,7 +46,7 @@ local merge(base, patch) =
     local new = patch[field];
     if std.isObject(new) then merge(values.get(base, field), new)
     else if !std.isArray(new) then new
-    else if std.objectHas(mergeKeys, field) && std.all(std.map(std.isObject, new))
+    else if std.objectHas(mergeKeys, field) && values.every(std.map(std.isObject, new))
     then keyedList(field, values.get(base, field, []), new)
     else if std.objectHas(extended, field) && std.isArray(values.get(base, field))
     then base[field] + [item for item in new if !std.member(base[field], item)]

@@ -11,7 +11,7 @@ local byReference(variables) =
   local refersTo(variable, other) =
     other.name != variable.name && std.findSubstr('$(' + other.name + ')', values.get(variable, 'value', '')) != [];
   local ordered(rest) =
-    local isReady(variable) = !std.any([refersTo(variable, other) for other in rest]);
+    local isReady(variable) = !values.some([refersTo(variable, other) for other in rest]);
     local ready = std.filter(isReady, rest);
     if ready == [] then rest else ready + ordered([each for each in rest if !isReady(each)]);
   local refers(variable) = std.findSubstr('$(', values.get(variable, 'value', '')) != [];

@@ -26,14 +26,17 @@
   // prints 0.1, remembers fields itself.
   local computed(value) =
     local type = std.type(value);
-    local append(done, item) = done + [item];
-    local with(done, key, item) = done { [key]: item };
-    if type == 'object'
-    then std.foldl(function(done, key) with(done, key, computed(value[key])) tailstrict, std.objectFields(value), {})
-    else if type == 'array' then std.foldl(function(done, item) append(done, computed(item)) tailstrict, value, [])
+    // std.filter is native, and evaluates each item as it tests it.
+    if type == 'object' then
+      local pairs = [[key, computed(value[key])] for key in std.objectFieldsEx(value, false)];
+      { [pair[0]]: pair[1] for pair in std.filter(function(pair) std.type(pair[1]) > '', pairs) }
+    else if type == 'array' then std.filter(function(item) std.type(item) > '', [computed(item) for item in value])
     else value,
   once:: if std.toString(0.1) == '0.1' then function(value) value else computed,
 
+  // Jsonnet 0.18, which Debian ships, has no std.all, std.any or std.sum.
+  every(booleans):: !std.member(booleans, false),
+  some(booleans):: std.member(booleans, true),
   sum(numbers):: std.foldl(function(total, number) total + number, numbers, 0),
 
   unique(items):: std.foldl(
@@ -46,7 +49,9 @@
   // The reference engine prints 0.1 as 0.10000000000000001, so find the shortest exact decimal.
   local decimal(number, places=1) =
     local scale = std.pow(10, places), digits = std.floor(number * scale + 0.5);
-    if digits / scale != number && digits < 1e16 then decimal(number, places + 1)
+    if digits >= 1e16 then std.toString(number)
+    // Not `!=`, which jrsonnet takes as "not close".
+    else if digits / scale < number || digits / scale > number then decimal(number, places + 1)
     else
       local bare = std.toString(digits);
       local padded = std.repeat('0', std.max(0, places + 1 - std.length(bare))) + bare;
@@ -56,7 +61,7 @@
   // A scalar as text. Null stays null, since it means "remove".
   text(value)::
     if std.isString(value) || value == null then value
-    else if std.isNumber(value) && value != std.floor(value) then
+    else if std.isNumber(value) && value > std.floor(value) then
       (if value < 0 then '-' else '') + decimal(std.abs(value))
     else
       assert std.isNumber(value) || std.isBoolean(value) : 'expected text, not ' + std.type(value);
