@@ -87,9 +87,7 @@ def objects_to_submit(
 
     manifests = generate(*files, overlays=overlays, settings=settings, root=root, api=api)
     for finding in manifests.findings:
-        # That warning is about `kubectl apply`; the launcher does order the steps.
-        if finding.rule != "prepare-order":
-            report(str(finding))
+        report(str(finding))
     return list(_opened(manifests.objects))
 
 

@@ -1,7 +1,6 @@
 """The `tfgen` command. Each subcommand's module is imported only when it runs."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
@@ -22,6 +21,7 @@ COMMANDS = (
     "overlay",
     "install",
     "post-render",
+    "argocd",
 )
 
 
@@ -31,8 +31,7 @@ def _module_name(command: str) -> str:
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        here = Path(__file__).parent
-        return [name for name in COMMANDS if (here / f"{_module_name(name)}.py").exists()]
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

@@ -33,6 +33,11 @@ MODE_FIELDS: dict[str, tuple[list[str], list[str]]] = {
 }
 _MODES_WITH_CLAIM = ("shared", "single-node", "bucket")
 _IDENTITIES = ("gcpServiceAccount", "awsRole", "azureClientId")
+_ACCOUNT_PAIRS = (
+    ("azureTenantId", "azureClientId"),
+    ("gcpKeyFile", "gcpKeySecret"),
+    ("create", "name"),
+)
 _SLICE_FIELDS, _NAMED_FIELDS = ("type", "topology", "hosts"), ("name", "zone", "project")
 
 
@@ -122,7 +127,12 @@ def _account_faults(scope: _Scope, account: Object | str) -> Iterator[Finding]:
     if len(identities := [field for field in _IDENTITIES if field in account]) > 1:
         message = f"an account has one cloud identity, but this has {listed(identities, 'and')}"
         yield CONFLICTING_SETTINGS.at(scope.at("serviceAccount", identities[1], key=True), message)
-    for field, needed in (("azureTenantId", "azureClientId"), ("gcpKeyFile", "gcpKeySecret")):
+    if identities and account.get("create") is False:
+        message = f"{quoted(identities[0])} is written on an account, and this one is not created"
+        fix = "Set `create: true`, or annotate the existing account yourself."
+        place = scope.at("serviceAccount", identities[0], key=True)
+        yield CONFLICTING_SETTINGS.at(place, message, fix)
+    for field, needed in _ACCOUNT_PAIRS:
         if field in account and needed not in account:
             yield scope.require("serviceAccount", needed, why=f" beside {quoted(field)}")
 

@@ -116,7 +116,8 @@ class _Merger:
     def _start(self, old: Any, new: Object, field: str | int | None, path: FieldPath) -> Object:
         """What of the old value the new map is merged into."""
         if field == "serviceAccount" and isinstance(old, str):
-            return {"name": old}
+            only_mounts_key = all(key.startswith("gcpKey") for key in new)
+            return {"name": old, "create": False} if only_mounts_key else {"name": old}
         if field == "args" and isinstance(old, list) and old:
             message = "these `args` are a map, which cannot be merged into the job's list"
             fix = "Write the job's `args` as a map, or give the whole list here."

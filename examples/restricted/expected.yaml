@@ -1,0 +1,60 @@
+apiVersion: kubeflow.org/v1
+kind: TFJob
+metadata:
+  name: audit-d76989a5
+  annotations:
+    tfgen.dev/hash: d76989a5
+  namespace: secure
+spec:
+  runPolicy:
+    activeDeadlineSeconds: 14400
+    cleanPodPolicy: Running
+  tfReplicaSpecs:
+    Worker:
+      replicas: 2
+      restartPolicy: Never
+      template:
+        metadata:
+          annotations:
+            sidecar.istio.io/inject: "false"
+            tfgen.dev/security: restricted
+        spec:
+          activeDeadlineSeconds: 14400
+          containers:
+          - name: tensorflow
+            command:
+            - python
+            - /app/train.py
+            image: registry.example.com/mnist:1.4
+            resources:
+              limits:
+                memory: 4Gi
+              requests:
+                cpu: "2"
+                memory: 4Gi
+            securityContext:
+              allowPrivilegeEscalation: false
+              capabilities:
+                drop:
+                - ALL
+            terminationMessagePolicy: FallbackToLogsOnError
+            volumeMounts:
+            - name: cache
+              mountPath: /cache
+          securityContext:
+            fsGroup: 1000
+            runAsGroup: 1000
+            runAsNonRoot: true
+            runAsUser: 1000
+            seccompProfile:
+              type: RuntimeDefault
+          volumes:
+          - name: cache
+            ephemeral:
+              volumeClaimTemplate:
+                spec:
+                  accessModes:
+                  - ReadWriteOnce
+                  resources:
+                    requests:
+                      storage: 50Gi

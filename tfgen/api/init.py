@@ -1,0 +1,33 @@
+"""Starts a project from a template."""
+
+import json
+from pathlib import Path
+
+from tfgen.documents import StrPath, write_atomically
+from tfgen.findings import TfgenError
+from tfgen.jobfile.schema import for_editors
+
+TEMPLATES = Path(__file__).parents[1] / "templates"
+EDITOR_SCHEMA = ".tfgen.schema.json"
+
+
+def init(folder: StrPath = ".", template: str = "job") -> list[Path]:
+    """Writes the template's files and returns them. Nothing of the user's is replaced."""
+    source = TEMPLATES / template
+    files = {
+        Path(folder, file.relative_to(source)): file.read_bytes()
+        for file in sorted(source.rglob("*"))
+        if file.is_file() and "__pycache__" not in file.parts
+    }
+    if taken := [str(path) for path in files if path.exists() or path.is_symlink()]:
+        raise TfgenError(f"{taken[0]} exists already; name another folder: tfgen init DIR")
+    if any(EDITOR_SCHEMA.encode() in content for content in files.values()):
+        files[Path(folder, EDITOR_SCHEMA)] = editor_schema().encode()
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+    return list(files)
+
+
+def editor_schema() -> str:
+    return json.dumps(for_editors(), indent=2) + "\n"
