@@ -1,9 +1,10 @@
 """Jobs share claims and accounts, which are written once."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import Any
 
 from tfgen.documents import Document, dig
-from tfgen.findings import Finding, declare_rule, raise_on_errors
+from tfgen.findings import Finding, InputError, declare_rule, raise_on_errors
 from tfgen.jobfile.sweep import SWEEP_LABEL
 from tfgen.phrases import quoted
 
@@ -15,7 +16,7 @@ CONFLICTING_OBJECTS = declare_rule(
 )
 
 
-def written_once(parts: Iterable[Document | list[Document]]) -> list[Document]:
+def written_once(parts: Sequence[Document | list[Document]]) -> list[Document]:
     """Flattens the parts: documents to pass on as they are, and the objects of one job each."""
     documents = []
     seen: dict[tuple[str, ...], Document] = {}
@@ -38,7 +39,31 @@ def written_once(parts: Iterable[Document | list[Document]]) -> list[Document]:
         if sweep:
             sweeps.add(sweep)
     raise_on_errors(faults)
-    return documents
+    return _without_twins(documents, seen)
+
+
+def overlaid(old: Any, new: Any) -> Any:
+    """Maps merged by key. Nulls stay."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: overlaid(old.get(key), value) for key, value in new.items()}
+
+
+def _without_twins(
+    documents: list[Document], generated: dict[tuple[str, ...], Document]
+) -> list[Document]:
+    """A companion that the input has already is merged into that one, in the earlier place."""
+    merged: dict[int, Document] = {}
+    for given in documents:
+        twin = generated.get(identity(given), given)
+        if twin is not given:
+            data = overlaid(given.data, twin.data)
+            if given.kind == "TFJob" or data != overlaid(twin.data, given.data):
+                raise InputError([_conflict(twin, "this job and the input")])
+            merged[id(given)] = merged[id(twin)] = (
+                given if data == given.data else given.with_data(data)
+            )
+    return list(dict.fromkeys(merged.get(id(each), each) for each in documents))
 
 
 def identity(document: Document) -> tuple[str, ...]:
@@ -53,10 +78,10 @@ def _sweep_of(objects: list[Document]) -> tuple[str, str] | None:
     return None
 
 
-def _conflict(document: Document) -> Finding:
+def _conflict(document: Document, makers: str = "two jobs") -> Finding:
     kind, _, name = identity(document)
     if kind == "TFJob":
         message, fix = f"two jobs are named {quoted(name)}", "Rename one."
         return CONFLICTING_OBJECTS.at(document.locate(("metadata", "name")), message, fix)
-    message = f"two jobs make the {kind} {quoted(name)} with different settings"
+    message = f"{makers} make the {kind} {quoted(name)} with different settings"
     return CONFLICTING_OBJECTS.at(document.locate(), message)

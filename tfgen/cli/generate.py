@@ -1,23 +1,67 @@
+import sys
+from pathlib import Path
+
 import click
 
+from tfgen.apis import APIS
 from tfgen.cli.options import INPUT_PATH, job_file_options
-from tfgen.cli.terminal import print_findings, print_output
+from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
+from tfgen.documents import StrPath, find_files
 
 
 @click.command("generate")
 @click.argument("files", nargs=-1, required=True, type=INPUT_PATH)
 @job_file_options
+@click.option("--api", type=click.Choice(APIS), default="tfjob", help="What to write a job as.")
 @click.option("--format", "output_format", type=click.Choice(["yaml", "json"]), default="yaml")
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write a file for each object and a kustomization.yaml to this folder.",
+)
+@click.option("--check", is_flag=True, help="Write nothing; fail if the folder is out of date.")
 def command(
     files: tuple[str, ...],
     overlays: tuple[str, ...],
     settings: tuple[str, ...],
     root: str | None,
+    api: str,
     output_format: str,
+    folder: Path | None,
+    check: bool,
 ) -> None:
-    """Turn job files into TFJobs and all that they need."""
+    """Turn job files into TFJobs and all that they need.
+
+    Other manifests pass through, and overlays and --set apply to their TFJobs too.
+    """
     from tfgen.api.generate import generate
 
-    manifests = generate(*files, overlays=overlays, settings=settings, root=root)
+    if check and folder is None:
+        raise click.UsageError("--check needs the folder to compare: -o DIR")
+    inputs = files if folder is None else _outside(folder, files)
+    manifests = generate(*inputs, overlays=overlays, settings=settings, root=root, api=api)
     print_findings(manifests.findings)
-    print_output(manifests.to_json() if output_format == "json" else manifests.to_yaml())
+    if folder is None:
+        print_output(manifests.to_json() if output_format == "json" else manifests.to_yaml())
+        return
+    from tfgen.hosts.folder import RenderedFolder
+
+    rendered = RenderedFolder(folder, manifests.objects, output_format)
+    if not check:
+        rendered.write()
+    elif diff := rendered.diff():
+        print_output(diff)
+        click.echo(f"tfgen: {folder} is out of date; run this again without --check", err=True)
+        sys.exit(EXIT_FAULTS)
+
+
+def _outside(folder: Path, files: tuple[str, ...]) -> list[StrPath]:
+    """An input folder may hold the output of the last run, which is no input."""
+    output = folder.resolve()
+    if any(Path(file).resolve() == output for file in files):
+        raise click.UsageError(f"{folder} is an input; give -o a folder of its own")
+    return [
+        file for file in find_files(files) if file in files or Path(file).resolve().parent != output
+    ]

@@ -1,0 +1,9 @@
+# TFJobs of any earlier API, as kubeflow.org/v1.
+#
+# List this folder under `components:`, and build with tfgen-krm on PATH:
+#   kustomize build --enable-alpha-plugins --enable-exec
+# Without --enable-exec, Kustomize skips it and says nothing.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+transformers:
+- overlay.yaml

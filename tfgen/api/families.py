@@ -1,0 +1,168 @@
+"""Finds what belongs to a finished TFJob among other objects, and puts changed versions back."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from tfgen.api.companions import overlaid
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Location
+from tfgen.jobfile.sweep import SWEEP_LABEL
+from tfgen.render.amend import STEP_LABEL
+from tfgen.render.hashes import plain_name
+
+# Kustomize renames objects long before it mends the references to them.
+FORMER_NAMES = "internal.config.kubernetes.io/previousNames"
+# The field of a job file that makes workloads of each kind.
+_MADE_BY = {"Job": "prepare", "Deployment": "tensorboard"}
+_LONGEST_BASE = 63 - len("-tensorboard")
+_TFJOB_GROUPS = ("kubeflow.org", "tensorflow.org", "mlkube.io")
+
+Key = tuple[str, str, str]
+
+
+def is_tfjob(document: Document) -> bool:
+    """Of any version, but not another vendor's kind of the same name."""
+    group = document.api_version.partition("/")[0]
+    return document.kind.lower() == "tfjob" and group in ("", *_TFJOB_GROUPS)
+
+
+def names_of(data: Object) -> list[str]:
+    """Every name that an object goes by, less any hash. A sweep's jobs go by the sweep's too."""
+    former = dig(data, "metadata", "annotations", FORMER_NAMES)
+    sweep = dig(data, "metadata", "labels", SWEEP_LABEL) if data.get("kind") == "TFJob" else None
+    others = [*(former.split(",") if isinstance(former, str) else []), sweep]
+    return [plain_name(data), *(name for name in others if isinstance(name, str))]
+
+
+def edited(old: Document, new: Document) -> Document:
+    """`new`, with findings placed in `old` unless they are about a value that has changed."""
+
+    def locate(path: FieldPath, key: bool) -> Location:
+        was, now = dig(old.data, *path), dig(new.data, *path)
+        is_old = was == now or (isinstance(was, dict | list) and type(was) is type(now))
+        return (old if is_old else new).locate(path, key)
+
+    return Document(new.data, locate, [*old.faults, *new.faults], old.source)
+
+
+@dataclass(frozen=True)
+class Family:
+    """A TFJob and its workloads, by their places. Those in `replaced` are being made anew."""
+
+    place: int
+    job: Document
+    workloads: dict[int, Document]
+    replaced: list[int]
+
+    @property
+    def data(self) -> list[Object]:
+        return [self.job.data, *(each.data for each in self.workloads.values())]
+
+
+class Objects:
+    """Documents that keep their places, while new ones are put before or after a job."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._documents: dict[int, Document] = dict(enumerate(documents))
+        self._order = {place: (place, 0, False) for place in self._documents}
+        self._places: dict[Key, list[int]] = defaultdict(list)
+        self._steps = {
+            dig(each.data, "metadata", "labels", STEP_LABEL) for each in documents if _is_step(each)
+        }
+        for place in self._documents:
+            self._index(place)
+
+    def in_order(self) -> list[Document]:
+        return [
+            self._documents[place] for place in sorted(self._documents, key=self._order.__getitem__)
+        ]
+
+    def tfjobs(self) -> list[tuple[int, Document]]:
+        return [(place, each) for place, each in self._documents.items() if is_tfjob(each)]
+
+    def family(self, place: int, replaced: Collection[str] = ()) -> Family:
+        """`replaced` names fields of a job file, whose workloads are left out."""
+        job = self._documents[place]
+        found = {each: self._documents[each] for each in sorted(set(self._workloads(job.data)))}
+        gone = [each for each, document in found.items() if _MADE_BY[document.kind] in replaced]
+        kept = {each: document for each, document in found.items() if each not in gone}
+        return Family(place, job, kept, gone)
+
+    def replace(
+        self, family: Family, objects: list[Object], document_of: Callable[[Object], Document]
+    ) -> None:
+        """Puts the objects in the family's place. A companion that exists already is merged."""
+        first = min(self._order[each] for each in (family.place, *family.workloads))
+        order = first[0], -1
+        for each in family.replaced:
+            self._documents.pop(each, None)
+        for data in objects:
+            new = document_of(data)
+            if new.kind == "TFJob":
+                self._documents[family.place] = edited(family.job, new)
+                order = family.place, 1
+            elif (place := self._find(data)) is None:
+                self._add(new, order)
+            elif place in family.workloads:
+                self._documents[place] = edited(self._documents[place], new)
+            else:
+                self._merge(place, new)
+
+    def _workloads(self, job: Object) -> Iterator[int]:
+        for base in names_of(job):
+            names = [("Job", f"{base}-{step}") for step in self._steps]
+            names.append(("Deployment", f"{base[:_LONGEST_BASE].rstrip('-')}-tensorboard"))
+            for kind, name in names:
+                for place in self._named((kind, _namespace(job), name)):
+                    if _is_workload(self._documents[place]):
+                        yield place
+
+    def _named(self, key: Key) -> list[int]:
+        return [place for place in self._places.get(key, ()) if place in self._documents]
+
+    def _find(self, data: Object) -> int | None:
+        """An object of this very name or, failing that, one that had it."""
+        name = plain_name(data)
+        places = self._named((str(data.get("kind")), _namespace(data), name))
+        exact = [place for place in places if plain_name(self._documents[place].data) == name]
+        return next(iter(exact or places), None)
+
+    def _add(self, document: Document, order: tuple[int, int]) -> None:
+        place = len(self._order)
+        self._documents[place] = Document(document.data, document.locate, document.faults)
+        # Among the new ones beside a job, what others depend on still comes first.
+        self._order[place] = (*order, document.kind == "Job")
+        if _is_step(document):
+            self._steps.add(document.data["metadata"]["labels"][STEP_LABEL])
+        self._index(place)
+
+    def _merge(self, place: int, new: Document) -> None:
+        old = self._documents[place]
+        data = overlaid(old.data, new.data)
+        data["metadata"] = data["metadata"] | {"name": old.data["metadata"]["name"]}
+        if data != old.data:
+            self._documents[place] = edited(old, new.with_data(data))
+
+    def _index(self, place: int) -> None:
+        document = self._documents[place]
+        if isinstance(dig(document.data, "metadata", "name"), str):
+            for name in names_of(document.data):
+                self._places[document.kind, _namespace(document.data), name].append(place)
+
+
+def _namespace(data: Object) -> str:
+    return str(dig(data, "metadata", "namespace") or "")
+
+
+def _is_step(document: Document) -> bool:
+    label = dig(document.data, "metadata", "labels", STEP_LABEL)
+    return document.kind == "Job" and isinstance(label, str)
+
+
+def _is_workload(document: Document) -> bool:
+    """One that tfgen made: somebody's own Deployment may have the same name."""
+    labels = dig(document.data, "metadata", "labels")
+    is_ours = isinstance(labels, dict) and any(key.startswith("tfgen.dev/") for key in labels)
+    pod = dig(document.data, "spec", "template", "spec")
+    return is_ours and isinstance(dig(pod, "containers", 0, "name"), str)

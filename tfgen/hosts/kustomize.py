@@ -1,0 +1,115 @@
+"""tfgen as a Kustomize generator, transformer and validator."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tfgen.api.expansion import expand, unused_overlays
+from tfgen.api.inputs import followed
+from tfgen.api.overlaying import with_fresh_hashes
+from tfgen.api.overlays import kustomization_in
+from tfgen.apis import APIS
+from tfgen.documents import Document, Source, Tree, dig, parse, read
+from tfgen.documents.written import WrittenDocument
+from tfgen.findings import Finding, InputError, TfgenError, raise_on_errors
+from tfgen.hosts.kustomize_items import Items
+from tfgen.hosts.kustomize_validator import validated
+from tfgen.hosts.resource_list import read_resource_list, resource_list
+from tfgen.hosts.stream import finished, joined, on_its_own
+from tfgen.jobfile import Overlay, is_overlay
+from tfgen.jobfile.kinds import GENERATOR, OVERLAY, VALIDATOR
+from tfgen.jobfile.rules import INVALID_SETTING
+from tfgen.phrases import did_you_mean, listed, quoted
+from tfgen.render.hashes import annotated
+
+API_ANNOTATION = "tfgen.dev/api"
+KINDS = (GENERATOR, OVERLAY, VALIDATOR)
+# Kustomize mends references only after its last function has run.
+_TOO_EARLY = ("stale-reference",)
+
+
+def as_function(stdin: Source) -> tuple[str, list[Finding]]:
+    """What to print for Kustomize, and the warnings. Raises InputError."""
+    texts, findings = _run(*read_resource_list(stdin))
+    return resource_list(texts), findings
+
+
+def as_legacy_plugin(config_file: str, stdin: Source) -> tuple[str, list[Finding]]:
+    if len(configs := read(config_file)) != 1:
+        raise TfgenError(f"{config_file} must hold the one document that configures the plugin")
+    # The file is a temporary copy, and paths do not start from it.
+    config, *items = (on_its_own(each.text, each.data) for each in (*configs, *parse(stdin)))
+    texts, findings = _run(config, items)
+    return joined(texts), findings
+
+
+def _run(
+    received: WrittenDocument, given: Sequence[WrittenDocument]
+) -> tuple[list[str], list[Finding]]:
+    config = _as_written(received)
+    raise_on_errors(list(_config_faults(config)))
+    # A generator is given its own config as an item.
+    items = Items([each for each in given if _identity(each) != _identity(config)])
+    if config.kind == VALIDATOR:
+        # Kustomize takes even an unchanged item for a modification.
+        return [], validated(config, expand(items.documents), _TOO_EARLY)
+
+    api = dig(config.data, "metadata", "annotations", API_ANNOTATION) or "tfjob"
+    if is_overlay(config):
+        overlays = [Overlay(each) for each in followed(config)]
+        results = expand(items.documents, overlays=overlays)
+        findings = unused_overlays(overlays, [*items.documents, *results])
+    else:
+        results, findings = expand([*items.documents, _without_api(config)]), []
+    # Kustomize's hash of a TrainJob would miss the pods, which are in its runtime.
+    name = with_fresh_hashes if api == "trainjob" else items.for_kustomize_to_hash
+    results = name(results)
+    results, findings = finished(
+        results,
+        lambda each: items.is_changed(each) or (api != "tfjob" and each.kind == "TFJob"),
+        findings,
+        api,
+        _TOO_EARLY,
+    )
+    return items.texts(results), findings
+
+
+def _identity(document: Document) -> tuple[object, ...]:
+    metadata = dig(document.data, "metadata")
+    return document.kind, dig(metadata, "name"), dig(metadata, "namespace")
+
+
+def _as_written(config: WrittenDocument) -> Document:
+    """The config from its file, if that is found: Kustomize hands `1.10` over as `1.1`."""
+    with suppress(InputError):
+        for document in _listed_configs():
+            if _identity(document) == _identity(config):
+                return document
+    return config
+
+
+def _listed_configs() -> Iterator[Document]:
+    """Kustomize runs a function in the folder of the kustomization that lists it."""
+    tree, kustomization = Tree.around(Path()), kustomization_in(Path())
+    for document in read(kustomization) if kustomization and tree.holds(kustomization) else ():
+        for field in ("generators", "transformers", "validators"):
+            for entry in map(str, dig(document.data, field) or ()):
+                if "\n" in entry:
+                    yield from parse(Source(f"<{field} of {kustomization}>", entry))
+                elif tree.holds(Path(entry)) and Path(entry).is_file():
+                    yield from read(entry)
+
+
+def _config_faults(config: Document) -> Iterator[Finding]:
+    if config.kind not in KINDS:
+        message = f"tfgen-krm cannot run a {quoted(config.kind)}{did_you_mean(config.kind, KINDS)}"
+        yield INVALID_SETTING.at(config.locate(("kind",)), message, f"Use {listed(KINDS)}.")
+    path = ("metadata", "annotations", API_ANNOTATION)
+    if (api := dig(config.data, *path)) not in (None, *APIS):
+        message = f"there is no API {quoted(api)}"
+        yield INVALID_SETTING.at(config.locate(path), message, f"Use {listed(APIS)}.")
+
+
+def _without_api(config: Document) -> Document:
+    """A job file's annotations go to its TFJob."""
+    return config.with_data(annotated(config.as_typed(), {API_ANNOTATION: None}))

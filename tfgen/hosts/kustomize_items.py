@@ -1,0 +1,100 @@
+"""Keeps Kustomize's bookkeeping out of tfgen's way, and puts it back afterwards.
+
+A name that tfgen would hash is left for Kustomize to hash, which it does after every edit.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+
+from tfgen.api.families import FORMER_NAMES, names_of
+from tfgen.documents import Document, Object, Source, dig, to_yaml
+from tfgen.documents.written import WrittenDocument
+from tfgen.jobfile import is_job_file
+from tfgen.render.hashes import HASH, annotated, is_hashed, with_hash
+
+# Only a generator can ask with `kustomize.config.k8s.io/needs-hash`, which then becomes this.
+_NEEDS_HASH = "internal.config.kubernetes.io/needsHashSuffix"
+_CONFIG_HASH = "tfgen.dev/config-hash"
+# As long as Kustomize's suffix, so that the checks see a name of the final length.
+_STAND_IN = "x" * 10
+_JOB_KINDS = ("TFJob", "Job", "JobSet")
+_BOOKKEEPING = (
+    "internal.config.kubernetes.io/",
+    "config.kubernetes.io/index",
+    "config.kubernetes.io/path",
+    "config.k8s.io/id",
+    "kustomize.config.k8s.io/id",
+)
+
+
+class Items:
+    """The objects that Kustomize gave. Each has a source of its own, which its successors keep."""
+
+    def __init__(self, given: Sequence[WrittenDocument]) -> None:
+        self._given: dict[Source | None, WrittenDocument] = {each.source: each for each in given}
+        self.documents = [each if is_job_file(each) else _prepared(each) for each in given]
+        self._prepared = {each.source: each.data for each in self.documents}
+
+    def is_changed(self, document: Document) -> bool:
+        return document.data is not self._prepared.get(document.source)
+
+    def for_kustomize_to_hash(self, results: Sequence[Document]) -> list[Document]:
+        return [
+            each.with_data(with_hash(each.data, _STAND_IN))
+            if self.is_changed(each) and each.kind in _JOB_KINDS and is_hashed(each.data)
+            else each
+            for each in results
+        ]
+
+    def texts(self, results: Sequence[Document]) -> list[str]:
+        # Of a TrainingRuntime and its TrainJob, the last takes the TFJob's place.
+        heirs = {each.source: each for each in results}
+        texts = []
+        for each in results:
+            given = self._given.get(each.source) if heirs[each.source] is each else None
+            if given and not self.is_changed(each):
+                texts.append(given.text)
+            else:
+                kept = _bookkeeping(given.data) if given and not is_job_file(given) else {}
+                texts.append(to_yaml([self._restored(each.data, kept)]))
+        return texts
+
+    def _restored(self, data: Object, kept: Object) -> Object:
+        data = annotated(data, {FORMER_NAMES: None} | kept)
+        if _hash_of(data) != _STAND_IN:
+            is_job = data.get("kind") in (*_JOB_KINDS, "TrainJob")
+            return annotated(data, {_NEEDS_HASH: None}) if is_job else data
+        marks = {_NEEDS_HASH: "enabled", _CONFIG_HASH: self._config_hash(data)}
+        return annotated(with_hash(data, None), marks)
+
+    def _config_hash(self, job: Object) -> str | None:
+        """Kustomize hashes a job before it writes the hashed names of ConfigMaps into it."""
+        spec = json.dumps(job.get("spec"))
+        contents = [
+            [each.data.get(field) for field in ("data", "binaryData", "stringData")]
+            for each in self._given.values()
+            if each.kind in ("ConfigMap", "Secret")
+            and _NEEDS_HASH in _bookkeeping(each.data)
+            and any(json.dumps(name) in spec for name in names_of(each.data))
+        ]
+        digest = hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
+        return digest[: len(_STAND_IN)] if contents else None
+
+
+def _hash_of(data: Object) -> object:
+    return dig(data, "metadata", "annotations", HASH)
+
+
+def _bookkeeping(data: Object) -> Object:
+    annotations = dig(data, "metadata", "annotations")
+    found = annotations if isinstance(annotations, dict) else {}
+    return {key: value for key, value in found.items() if key.startswith(_BOOKKEEPING)}
+
+
+def _prepared(item: Document) -> Document:
+    marks = _bookkeeping(item.data)
+    data = annotated(item.data, dict.fromkeys(marks.keys() - {FORMER_NAMES}))
+    if item.kind in _JOB_KINDS and _NEEDS_HASH in marks:
+        data = with_hash(data, _STAND_IN)
+    return item.with_data(data)

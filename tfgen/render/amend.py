@@ -1,0 +1,43 @@
+"""Changes finished TFJobs, and the workloads that were generated beside them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfgen.documents import Object
+from tfgen.jobfile import Job
+from tfgen.render.library import call_library
+from tfgen.render.rebase import rebased
+
+STEP_LABEL = "tfgen.dev/prepare-step"
+
+_AMENDED = Path(__file__).with_name("amend.jsonnet").read_text("utf-8")
+_HASHED = "function(objects) tf.objects(tf.fromObjects(objects) + tf.hashedName())"
+
+
+def amended(families: Sequence[list[Object]], changes: Sequence[Job]) -> list[list[Object]]:
+    """Each family after its change, with any new companions. Raises LibraryError.
+
+    A family is a TFJob, first, and the preparation Jobs and Deployments that belong to it.
+    """
+    inputs = [
+        {
+            "job": job,
+            "metadata": change.metadata,
+            "spec": change.spec,
+            "workloads": workloads,
+        }
+        for (job, *workloads), change in zip(families, changes, strict=True)
+    ]
+    results = call_library(_AMENDED, inputs)
+    return [_family(family[1:], result) for family, result in zip(families, results, strict=True)]
+
+
+def hashed(families: Sequence[list[Object]]) -> list[list[Object]]:
+    """Each family under the names that its content gives. Raises LibraryError."""
+    return call_library(_HASHED, families)
+
+
+def _family(workloads: list[Object], result: Object) -> list[Object]:
+    versions = zip(workloads, result["before"], result["after"], strict=True)
+    followed = [each | {"spec": rebased(each["spec"], old, new)} for each, old, new in versions]
+    return [*result["objects"], *followed]
