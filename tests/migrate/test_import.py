@@ -64,6 +64,8 @@ def test_the_command(golden):
         "{serviceAccount: {name: trainer, awsRole: 'arn:aws:iam::111122223333:role/trainer'}}",
         "{scheduling: {nodeSelector: {pool: big}, kueue: team}, security: restricted}",
         "{scheduling: {volcano: team, gang: true}, roles: {worker: 2}}",
+        "{scheduling: {gang: {minAvailable: 1, minResources: {cpu: 500m}, priorityClass: low}}}",
+        "{run: {retries: 0}, roles: {worker: {restartPolicy: OnFailure}}}",
         "{platform: gke, scheduling: {spot: true}, outputs: [accuracy]}",
     ],
 )
@@ -117,10 +119,6 @@ def test_an_exported_job_loses_only_what_the_cluster_added(folder):
         (claim("ReadWriteOnce"), "holds no TFJob"),
         (list_job(role(), {"tfReplicaType": "PS"}), "`PS` has no `template`"),
         (map_job(V1, {"Worker": role({"comand": ["a"]})}), "comand"),
-        (
-            map_job(V1, runPolicy={"schedulingPolicy": {"minResources": {"cpu": "1"}}}),
-            "cannot express `spec.runPolicy.schedulingPolicy",
-        ),
     ],
 )
 def test_what_cannot_be_imported_is_named(folder, manifest, words):

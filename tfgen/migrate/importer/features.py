@@ -24,7 +24,7 @@ def outline(job: Object) -> Object:
     spec: Object = {"roles": {name: {"replicas": role["replicas"]} for name, role in roles.items()}}
     hoist(spec, "image", {name: trainer_of(r["template"])["image"] for name, r in roles.items()})
     spec["run"] = _run(job["spec"])
-    usual = "OnFailure" if "retries" in spec["run"] else "Never"
+    usual = "OnFailure" if spec["run"].get("retries") else "Never"
     for name, role in roles.items():
         if role["restartPolicy"] != usual:
             spec["roles"][name]["restartPolicy"] = role["restartPolicy"]
@@ -128,9 +128,8 @@ def _queues(policy: Object, pods: int) -> Object:
     queues: Object = {}
     if "queue" in policy:
         queues["volcano"] = policy["queue"]
-    if "priorityClass" in policy:
-        queues["priorityClass"] = policy["priorityClass"]
-    names = {"minAvailable": "minAvailable", "scheduleTimeoutSeconds": "timeout"}
+    names = {name: name for name in ("minAvailable", "minResources", "priorityClass")}
+    names["scheduleTimeoutSeconds"] = "timeout"
     if gang := {new: policy[old] for old, new in names.items() if old in policy}:
         queues["gang"] = True if gang == {"minAvailable": pods} else gang
     return queues
