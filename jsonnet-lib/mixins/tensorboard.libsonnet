@@ -87,7 +87,13 @@ local deployment(job, template) = {
   apiVersion: 'apps/v1',
   kind: 'Deployment',
   metadata: metadata(job),
-  spec: { replicas: 1, selector: { matchLabels: selector(job) }, template: template },
+  spec: {
+    replicas: 1,
+    // An old pod would hold the disk on a node that the changed job may not fit.
+    strategy: { type: 'Recreate' },
+    selector: { matchLabels: selector(job) },
+    template: template,
+  },
 };
 
 local service(job) = {

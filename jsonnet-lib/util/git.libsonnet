@@ -10,7 +10,8 @@ local secretVolume = 'tfgen-git-secret';
 local secretFolder = '/tfgen/git-secret';
 
 // The URL and the revision are its arguments. It may run again on what it left, and the trainer
-// may be another user. A shortened commit id can be found only in the whole history.
+// may be another user. Some servers give no shallow history, and a shortened commit id can be
+// found only in the whole of it.
 local program = |||
   set -eu
   umask 0
@@ -18,7 +19,10 @@ local program = |||
   git config remote.origin.url "$1"
   git config remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*'
   commit=FETCH_HEAD
-  git fetch --quiet --depth=1 origin "$2" || { git fetch --quiet --tags origin; commit=$2; }
+  git fetch --quiet --depth=1 origin "$2" || git fetch --quiet origin "$2" || {
+    git fetch --quiet --tags origin
+    commit=$2
+  }
   git checkout --quiet --force "$commit^0" --
   git submodule --quiet update --init --recursive
   git --no-pager log -1 --format='tfgen: running commit %H'

@@ -36,6 +36,7 @@ class Context:
         self.index = int(task.get("index", 0))
         leader = next((role for role in ("chief", "master") if role in self.cluster), "worker")
         self.is_chief = not self.cluster or (self.role, self.index) == (leader, 0)
+        self._task_type = "chief" if self.role == "master" else self.role
         self._strategy: Any = None
 
     def strategy(self) -> Any:
@@ -53,16 +54,18 @@ class Context:
     def _new_strategy(self) -> Any:
         import tensorflow as tf
 
+        if "," in os.environ.get("TPU_WORKER_HOSTNAMES", ""):
+            raise Failure("ctx.strategy() cannot drive a TPU slice of several hosts; make your own")
         if any(os.environ.get(name) for name in TPU_VARIABLES):
             return tpu_strategy(tf)
         if self.role == "evaluator" or sum(map(len, self._trainers().values())) < 2:
             has_gpus = len(tf.config.list_physical_devices("GPU")) > 1
             return tf.distribute.MirroredStrategy() if has_gpus else tf.distribute.get_strategy()
         if not self.cluster.get("ps"):
-            resolver = self._resolver(self.role)
-            return tf.distribute.MultiWorkerMirroredStrategy(cluster_resolver=resolver)
+            return tf.distribute.MultiWorkerMirroredStrategy(self._resolver(self._task_type))
         if self.role == "worker":  # with no chief, worker 0 both works and coordinates
             self._server = self._start_server()
+            return tf.distribute.ParameterServerStrategy(self._resolver(None))
         return tf.distribute.ParameterServerStrategy(self._resolver("chief"))
 
     def _trainers(self) -> dict[str, Any]:
@@ -73,12 +76,12 @@ class Context:
             if hosts and role != "evaluator"
         }
 
-    def _resolver(self, role: str) -> Any:
+    def _resolver(self, task_type: str | None) -> Any:
         import tensorflow as tf
 
         return tf.distribute.cluster_resolver.SimpleClusterResolver(
             tf.train.ClusterSpec(self._trainers()),
-            task_type="chief" if role == "master" else role,
+            task_type=task_type,
             task_id=self.index,
             num_accelerators={"GPU": len(tf.config.list_physical_devices("GPU"))},
             rpc_layer="grpc",
@@ -92,7 +95,7 @@ class Context:
             role: {int(key): hosts[key] for key in hosts} if isinstance(hosts, dict) else hosts
             for role, hosts in self._trainers().items()
         }
-        role = "chief" if self.role == "master" else self.role
+        role = self._task_type
         server = tf.distribute.Server(cluster or {role: ["localhost:2222"]}, role, self.index)
         print(f"tfgen: serving as {role} {self.index}", file=sys.stderr)
         return server
@@ -106,8 +109,6 @@ class Context:
 
 
 def tpu_strategy(tf: Any) -> Any:
-    if "," in os.environ.get("TPU_WORKER_HOSTNAMES", ""):
-        raise Failure("ctx.strategy() cannot drive a TPU slice of several hosts; make your own")
     # The resolver knows `local` only as its argument.
     resolver = tf.distribute.cluster_resolver.TPUClusterResolver(os.environ.get("TPU_NAME"))
     tf.config.experimental_connect_to_cluster(resolver)
