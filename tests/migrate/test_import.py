@@ -65,7 +65,7 @@ def test_the_command(golden):
         "{scheduling: {nodeSelector: {pool: big}, kueue: team}, security: restricted}",
         "{scheduling: {volcano: team, gang: true}, roles: {worker: 2}}",
         "{scheduling: {gang: {minAvailable: 1, minResources: {cpu: 500m}, priorityClass: low}}}",
-        "{run: {retries: 0}, roles: {worker: {restartPolicy: OnFailure}}}",
+        "{run: {retries: 0}, roles: {worker: {replicas: 1, restartPolicy: OnFailure}}}",
         "{platform: gke, scheduling: {spot: true}, outputs: [accuracy]}",
     ],
 )
