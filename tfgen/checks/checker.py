@@ -18,6 +18,7 @@ from tfgen.checks.schema.walk import subjects
 from tfgen.checks.views import Job, Manifest, Neighbours
 from tfgen.documents import Document, dig
 from tfgen.findings import FieldPath, Finding, Rule
+from tfgen.progress import tracked
 
 IGNORE_ANNOTATION = "tfgen.dev/ignore"
 NOT_AN_OBJECT = "not Kubernetes"
@@ -44,12 +45,16 @@ class Checker:
 
     def run(self, documents: Iterable[Document]) -> Report:
         # Rules look at an object's neighbours, so every object is shaped before any is judged.
-        entries = [(each, self._shape(each)) for each in _flattened(documents)]
+        objects = list(_flattened(documents))
+        entries = [
+            (each, self._shape(each))
+            for each in tracked(objects, "Checking schemas:", len(objects))
+        ]
         for _, shaped in entries:
             if shaped:
                 self.neighbours.add(shaped.manifest)
         findings, not_checked = [], Counter[str]()
-        for document, shaped in entries:
+        for document, shaped in tracked(entries, "Checking rules:", len(entries)):
             self._faults, self._findings = [], list(document.faults)
             if shaped:
                 self._judge(shaped)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tfgen.cli.process import prepare_process
 from tfgen.cli.terminal import reporting_failures
 from tfgen.version import __version__
 
@@ -38,6 +39,10 @@ class _LazyGroup(click.Group):
             return None
         command: click.Command = import_module(f"tfgen.cli.{_module_name(cmd_name)}").command
         return command
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        prepare_process()
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         with reporting_failures():

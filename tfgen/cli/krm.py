@@ -2,6 +2,7 @@
 
 import click
 
+from tfgen.cli.process import prepare_process
 from tfgen.cli.terminal import print_findings, print_output, reporting_failures
 from tfgen.version import __version__
 
@@ -15,6 +16,7 @@ def main(config: str | None) -> None:
     Kustomize runs it for a TFJobGenerator, TFJobOverlay or TFJobValidator. As an exec function it
     reads a ResourceList. As a legacy plugin it is given the file CONFIG, and reads plain YAML.
     """
+    prepare_process()
     from tfgen.documents import read_source
     from tfgen.hosts.kustomize import as_function, as_legacy_plugin
 

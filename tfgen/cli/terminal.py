@@ -8,7 +8,6 @@ from typing import TextIO
 
 import click
 
-from tfgen.checks.reports.text import findings_text
 from tfgen.findings import Finding, InputError, TfgenError
 
 EXIT_FAULTS = 1
@@ -24,6 +23,8 @@ def print_output(text: str) -> None:
 
 def print_findings(findings: Sequence[Finding]) -> None:
     if findings:
+        from tfgen.checks.reports.text import findings_text
+
         click.echo(findings_text(findings, wants_colour(sys.stderr)), err=True, nl=False)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
@@ -14,6 +15,7 @@ from tfgen.documents.source import Source
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError, Location, declare_rule
 from tfgen.limits import LIMIT_EXCEEDED, MAX_INPUT_BYTES, too_deep
+from tfgen.progress import tracked
 
 UNREADABLE = declare_rule(
     "unreadable-file",
@@ -68,25 +70,27 @@ def read_source(path: StrPath) -> Source:
 def parse(source: Source) -> list[WrittenDocument]:
     """The documents of a text, less the empty ones."""
     source = _with_yaml_escapes(source)
-    documents = []
     try:
-        parser = yaml.CSafeLoader(source.text)
-        builder = Builder(parser.get_event, source, resolve)
-        parser.get_event()
-        while isinstance(start := parser.get_event(), yaml.DocumentStartEvent):
-            data, faults = builder.document()
-            end = parser.get_event()
-            assert start.start_mark and end and end.end_mark
-            if data is not None:
-                span = start.start_mark.index - start.start_mark.column, end.end_mark.index
-                documents.append(WrittenDocument(data, faults, source, *span))
+        return list(tracked(_documents(source), "Reading documents:"))
     except yaml.YAMLError as error:
         raise InputError([_syntax_finding(source, error)]) from None
     except InputError as error:
         fault = error.findings[0]
         template = fault.rule == SYNTAX.id and _template_finding(source, fault.line)
         raise InputError([template or fault]) from None
-    return documents
+
+
+def _documents(source: Source) -> Iterator[WrittenDocument]:
+    parser = yaml.CSafeLoader(source.text)
+    builder = Builder(parser.get_event, source, resolve)
+    parser.get_event()
+    while isinstance(start := parser.get_event(), yaml.DocumentStartEvent):
+        data, faults = builder.document()
+        end = parser.get_event()
+        assert start.start_mark and end and end.end_mark
+        if data is not None:
+            span = start.start_mark.index - start.start_mark.column, end.end_mark.index
+            yield WrittenDocument(data, faults, source, *span)
 
 
 def _with_yaml_escapes(source: Source) -> Source:

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from tfgen.documents.scalars import needs_quotes
+from tfgen.progress import tracked
 
 _MAP_START = yaml.MappingStartEvent(None, None, True, flow_style=False)
 _MAP_END = yaml.MappingEndEvent()
@@ -39,7 +40,7 @@ def _as_list(objects: list[Any]) -> dict[str, Any]:
 
 def _stream(documents: Iterable[Any]) -> Iterator[yaml.Event]:
     yield yaml.StreamStartEvent()
-    for document in documents:
+    for document in tracked(documents, "Writing objects:"):
         events: list[yaml.Event] = [yaml.DocumentStartEvent(explicit=False)]
         _append(document, events)
         events.append(yaml.DocumentEndEvent(explicit=False))

@@ -19,6 +19,7 @@ from tfgen.jobfile.sweep import combinations, member_metadata
 from tfgen.jobfile.tensorboard import tensorboard_faults
 from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
 from tfgen.phrases import listed, quoted
+from tfgen.progress import tracked
 
 _VALIDATOR = Validator(SCHEMA)
 # Kustomize and Helm put these on the job file itself.
@@ -70,7 +71,7 @@ def compose(
     faults = [*document.faults, *empty_entries(base.data, SCHEMA, base.locate)]
     jobs, failures = [], 0
     try:
-        for member, values in combinations(stack):
+        for member, values in tracked(combinations(stack), "Composing jobs:"):
             try:
                 jobs.append(_job(member, values, root, parameters or {}))
             except InputError as error:

@@ -1,7 +1,5 @@
 """One job for each combination of a sweep's values."""
 
-import base64
-import hashlib
 import itertools
 import json
 import math
@@ -64,6 +62,9 @@ def combinations(stack: Stack) -> Iterator[tuple[Stack, Object]]:
 
 def member_metadata(metadata: Object, values: Object) -> Object:
     """The name depends on the job's own values alone, so adding a value renames no other job."""
+    import base64
+    import hashlib  # loads OpenSSL, which a single job has no need of
+
     written = json.dumps(values, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
     digest = base64.b32encode(hashlib.sha256(written.encode()).digest()[:5]).decode().lower()
     labels = {

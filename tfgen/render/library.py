@@ -9,6 +9,7 @@ import rjsonnet
 from tfgen.bundled import bundled_folder
 from tfgen.documents import Object
 from tfgen.findings import TfgenError
+from tfgen.progress import tracked
 
 LIBRARY = bundled_folder("jsonnet-lib")
 # The engine frees nothing until a call ends, and a job leaves some 3 MB.
@@ -29,7 +30,8 @@ def call_library(function: str, inputs: Sequence[Any]) -> list[Any]:
     `function` is source text, in which `tf` is the library and imports start at its folder.
     """
     results = []
-    for start in range(0, len(inputs), _BATCH_SIZE):
+    starts = range(0, len(inputs), _BATCH_SIZE)
+    for start in tracked(starts, "Rendering batches of jobs:", len(starts)):
         batch = inputs[start : start + _BATCH_SIZE]
         try:
             results += _evaluate(function, batch)
