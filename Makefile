@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip --quiet --disable-pip-version-check
 
-.PHONY: demo test lint golden programs
+.PHONY: demo test lint golden bench programs
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -24,6 +24,9 @@ lint: .venv/.installed
 # Rewrites golden files and generated docs pages. Read the diff before committing it.
 golden: .venv/.installed
 	$(BIN)/pytest --update-golden -m golden
+
+bench: .venv/.installed
+	$(BIN)/python benchmarks/run.py
 
 programs:
 	.ci/install-programs
