@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 
 import pytest
 import yaml
 
 from tests.script.kubelet import config_map_files
 from tests.support.operator import refusals
-from tests.support.programs import run
+from tests.support.programs import REPOSITORY, run
 from tfgen import InputError, generate
 from tfgen.documents import to_yaml
 
@@ -237,3 +238,15 @@ def test_the_most_files_that_are_accepted_can_be_applied(project, cluster):
     objects = project.objects(code={"files": ["package"]}, roles=roles)
     cluster.kubectl("apply", "--dry-run=server", "--filename=-", stdin=to_yaml(objects))
     assert count > 500
+
+
+def test_a_kustomize_prefix_reaches_every_reference(project, tmp_path):
+    project.write({"train.py": "def run(): pass"})
+    code = {"files": ["train.py"], "entrypoint": "train:run"}
+    (tmp_path / "all.yaml").write_text(to_yaml(project.objects(code=code)))
+    shutil.copytree(REPOSITORY / "overlays/references", tmp_path / "references")
+    kustomization = "resources: [all.yaml]\ncomponents: [references]\nnamePrefix: dev-\n"
+    (tmp_path / "kustomization.yaml").write_text(kustomization)
+    built = list(yaml.safe_load_all(run("kustomize", "build", tmp_path, check=True).stdout))
+    assert config_maps(built)[0]["metadata"]["name"].startswith("dev-demo-code-")
+    assert project.pods(built)["worker-0"].run() == 0

@@ -2,9 +2,10 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
-from tfgen.documents import Object, StrPath, Tree, dig
+from tfgen.documents import Document, Object, StrPath, Tree, dig
 from tfgen.findings import FieldPath, Finding, InputError, raise_on_errors
 from tfgen.jobfile.code_files import Entry, Shipment, applied_size
 from tfgen.jobfile.layers import Stack
@@ -32,7 +33,7 @@ def with_code(spec: Object, stack: Stack, root: StrPath | None = None) -> Object
         if field in code
     }
     if "files" in code:
-        code["files"] = _read_files(code, stack, root)
+        code["files"] = _files(code, stack, root)
         raise_on_errors(list(_unshipped(code, stack)))
     return spec | {"code": code}
 
@@ -74,13 +75,19 @@ def _conflicts(spec: Object, code: Object, stack: Stack) -> Iterator[Finding]:
             yield INVALID_SETTING.at(place, message, "Give a relative path such as `src`.")
 
 
-def _read_files(code: Object, stack: Stack, root: StrPath | None) -> Object:
+def _files(code: Object, stack: Stack, root: StrPath | None) -> Object:
     """Paths are relative to the file that lists them, which may be an overlay."""
-    shipment = Shipment(reserved=sum(map(applied_size, code["runtime"].values())))
     document = stack.layer_of((*_CODE, "files")).document
-    tree = Tree.around(document.folder, root)
+    reserved = sum(map(applied_size, code["runtime"].values()))
+    return _read(tuple(code["files"]), document, Tree.around(document.folder, root), reserved)
+
+
+# The jobs of a sweep share a document, and each reading of a job file makes a new one.
+@lru_cache(maxsize=1)
+def _read(names: tuple[str, ...], document: Document, tree: Tree, reserved: int) -> Object:
+    shipment = Shipment(reserved)
     faults = []
-    for index, name in enumerate(code["files"]):
+    for index, name in enumerate(names):
         try:
             shipment.add(Entry(name, document, (*_CODE, "files", index), tree))
         except InputError as error:
