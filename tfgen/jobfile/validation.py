@@ -103,7 +103,7 @@ class Validator:
 
 def missing(path: FieldPath, locate: Locate, why: str = "") -> Finding:
     example = schema_at(path).get("examples")
-    fix = f"Add it, as in `{path[-1]}: {_inline(example[0])}`." if example else None
+    fix = f"Add it, as in `{path[-1]}: {inline(example[0])}`." if example else None
     return MISSING_SETTING.at(locate(path, True), f"{field_name(path)} is required{why}", fix)
 
 
@@ -175,8 +175,8 @@ def _bad_value(kind: str, value: Any, path: FieldPath, schema: Object, locate: L
 def _example_fix(path: FieldPath, schema: Object) -> str | None:
     if "examples" not in schema:
         return "Put it in quotes." if types_of(schema) == ["string"] else None
-    return f"Write it as in `{path[-1]}: {_inline(schema['examples'][0])}`."
+    return f"Write it as in `{path[-1]}: {inline(schema['examples'][0])}`."
 
 
-def _inline(example: Any) -> str:
+def inline(example: Any) -> str:
     return re.sub(r'"([A-Za-z/][\w./-]*)"', r"\1", json.dumps(example))
