@@ -1,7 +1,8 @@
-"""The compiled KFP v2 component's body, run against the real API server."""
+"""The compiled KFP v2 component, run by the SDK's executor against the real API server."""
 
 import json
-import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -10,26 +11,28 @@ from tests.pipelines.samples import SWEEP, compiled, job_file, result, written
 from tests.support.programs import run
 from tfgen.api.pipeline import pipeline
 
-# The SDK and the Kubernetes client are in different environments, so `kfp` is left out here.
-CALL = """
-import json, re, sys
-source, arguments = json.load(sys.stdin)
-exec(re.sub(r"(?m)^(import kfp|from kfp.*)$", "", source))
-print(json.dumps(globals()[re.search(r"def (launch_\\w+)", source)[1]](**arguments)))
-"""
-
 
 def component(theatre, file, **options):
+    """A function that runs the component as its pod would: the outputs, or else the log."""
     theatre.allow(file, "kfp-v2", **options)
     spec = compiled(2, theatre.folder, pipeline(file, "kfp-v2", **options).text)
-    source = next(iter(spec["deploymentSpec"]["executors"].values()))["container"]["command"][-1]
+    container = next(iter(spec["deploymentSpec"]["executors"].values()))["container"]
+    source = container["command"][-1]
     assert not any(mark in source for mark in ("{{", "$(", "$$"))
+    (module := theatre.folder / "ephemeral_component.py").write_text(source, encoding="utf-8")
 
     def call(**arguments):
-        stdin = json.dumps([source, {"run_id": "run-1"} | arguments])
-        environment = {"KUBECONFIG": theatre.kubeconfig}
-        done = run(sys.executable, "-c", CALL, stdin=stdin, env=environment, timeout=90)
-        return done.stderr if done.returncode else json.loads(done.stdout)
+        output = Path(tempfile.mkdtemp(dir=theatre.folder), "output.json")
+        given = {
+            "inputs": {"parameterValues": {"run_id": "run-1"} | arguments},
+            "outputs": {"outputFile": str(output)},
+        }
+        words = [json.dumps(given) if word == "{{$}}" else word for word in container["args"]]
+        executor = "-m", "kfp.dsl.executor_main", "--component_module_path", module
+        done = run("python-kfp2", *executor, *words, env={"KUBECONFIG": theatre.kubeconfig})
+        if done.returncode:
+            return done.stderr
+        return list(json.loads(output.read_text())["parameterValues"].values())
 
     return call
 
@@ -39,7 +42,7 @@ def test_any_text_goes_in_and_outputs_come_back(theatre):
     parameters = {"json": "a", "workers": 1}
     spec = {"args": texts, "roles": {"worker": "${workers}"}, "outputs": ["accuracy", "model"]}
     call = component(theatre, job_file(theatre.folder, parameters=parameters, **spec))
-    running = theatre.begin(call, json="'\"\nimage: b", workers=3)
+    running = theatre.begin(call, json_value="'\"\nimage: b", workers=3)
     [job] = theatre.started()
     worker = job["spec"]["tfReplicaSpecs"]["Worker"]
     assert (job["metadata"]["name"], worker["replicas"]) == ("mnist-run-1", 3)

@@ -88,6 +88,7 @@ def without_name_and_label(value):
         return value
     kept = {key: without_name_and_label(item) for key, item in value.items()}
     kept.pop("workflows.argoproj.io/workflow", None)
+    kept.pop("tfgen.dev/hash", None)  # records the end of a name
     if kept.get("kind") in ("TFJob", "Job"):
         del kept["metadata"]["name"]
     return {key: item for key, item in kept.items() if item != {}}

@@ -38,9 +38,10 @@ def test_a_refusal_says_why_and_where(tmp_path, format, spec, words, line):
 @pytest.mark.parametrize(
     ("objects", "words"),
     [
+        ([samples.JOBSET | {"spec": {"replicatedJobs": [None]}}], "Make it a map"),
         ([samples.SETTINGS], "no job to wait for"),
-        ([samples.PYTORCH_JOB | {"spec": []}], "is not a map"),
-        ([samples.PYTORCH_JOB | {"spec": {"pytorchReplicaSpecs": {"Master": 1}}}], "is not a map"),
+        ([samples.PYTORCH_JOB | {"spec": []}], "Make it a map"),
+        ([samples.PYTORCH_JOB | {"spec": {"pytorchReplicaSpecs": {"Master": 1}}}], "Make it a map"),
         ([samples.PYTORCH_JOB | {"metadata": {}}], "and a name"),
         ([samples.PYTORCH_JOB | {"metadata": {"name": "a", "ownerReferences": [{}]}}], "an owner"),
         ([samples.SETTINGS | {"metadata": {"name": "a", "namespace": "b"}}, samples.JOBSET], "`b`"),
@@ -57,7 +58,11 @@ def test_options_that_do_not_suit_the_file():
     with pytest.raises(TfgenError, match="no output `loss`"):
         pipeline(SWEEP, minimize="loss")
     with pytest.raises(TfgenError, match="cannot evaluate"):
-        pipeline(MNIST, "kfp-v2", outputs={"a": "{.status.conditions[*].type}"})
+        pipeline(MNIST, "kfp-v2", settings=["outputs=null"], outputs={"a": "{.status.b[*].c}"})
+    with pytest.raises(TfgenError, match="the job has `outputs`"):
+        pipeline(MNIST, outputs={"a": "{.status}"})
+    with pytest.raises(TfgenError, match="a job before it"):
+        pipeline(MNIST, success="status.a")
     with pytest.raises(TfgenError, match="Split the sweep"):
         pipeline(SWEEP, "kfp-v2", settings=[f"env.A={'a' * 40000}"])
 

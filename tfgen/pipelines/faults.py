@@ -1,34 +1,57 @@
 """What stands between objects and a pipeline, in any format."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
-from tfgen.documents import Document, dig
-from tfgen.findings import Finding, TfgenError
-from tfgen.launcher.kinds import KINDS
-from tfgen.phrases import listed, quoted
+from tfgen.documents import Document, Object, dig
+from tfgen.findings import FieldPath, Finding, TfgenError, format_path
+from tfgen.launcher.kinds import KINDS, is_job
+from tfgen.launcher.results import output_names
+from tfgen.phrases import described, listed, quoted
 from tfgen.pipelines.inputs import RUN_ID, inputs_in
 from tfgen.pipelines.parameters import NOT_AN_INPUT
 from tfgen.pipelines.python import identifier
 from tfgen.pipelines.work import UNSUPPORTED, Work, deadline_of
 
-_MAPS = (("spec",), ("metadata", "labels"), ("metadata", "annotations"), ("spec", "runtimeRef"))
+# The fields that a pipeline reads in kinds with no schema here. `*` is any key.
+_METADATA = {"namespace": str, "labels": {"*": str}, "annotations": {"*": str}}
+_TEMPLATE = {"template": {"metadata": _METADATA}}
+_JOBSET = {"replicatedJobs": [{"name": str}], "successPolicy": {"targetReplicatedJobs": [str]}}
+_JOB_SPEC = {"pytorchReplicaSpecs": {"*": _TEMPLATE}, "runtimeRef": {"name": str}} | _JOBSET
+_SHAPE_NAMES: dict[type, str] = {str: "text", list: "a list", dict: "a map"}
+_SPECS: Object = dict.fromkeys(KINDS, _JOB_SPEC) | {
+    "TrainingRuntime": {"template": {"spec": _JOBSET}}
+}
 
 
 def shape_faults(document: Document) -> Iterator[Finding]:
-    """Of an object whose kind has no schema here, as far as a pipeline reads it."""
     name = dig(document.data, "metadata", "name") or dig(document.data, "metadata", "generateName")
     if not (document.api_version and document.kind and isinstance(name, str)):
         message = "the document is not an object with an apiVersion, a kind and a name"
         yield UNSUPPORTED.at(document.locate(), message, "Give a job file or a manifest.")
-    elif document.kind in KINDS:
-        roles = ("spec", "pytorchReplicaSpecs")
-        found = dig(document.data, *roles)
-        by_role = [(*roles, role) for role in found] if isinstance(found, dict) else []
-        for path in (*_MAPS, roles, *by_role, *((*each, "template") for each in by_role)):
-            if not isinstance(dig(document.data, *path), dict | None):
-                message = f"{quoted(path[-1])} is not a map"
-                yield UNSUPPORTED.at(document.locate(path), message, "Correct the manifest.")
+        return
+    if not re.fullmatch(r"[\w.:-]+", name, re.ASCII):
+        place = document.locate(("metadata", "name"))
+        yield UNSUPPORTED.at(place, f"{quoted(name)} is not a name", "Use letters, digits and `-`.")
+    shape = {"metadata": _METADATA, "spec": _SPECS.get(document.kind, object)}
+    for path, wanted in _misshapen(document.data, shape, ()):
+        message = f"{quoted(format_path(path))} is {described(dig(document.data, *path))}"
+        yield UNSUPPORTED.at(document.locate(path), message, f"Make it {wanted}.")
+
+
+def _misshapen(value: Any, shape: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    wanted: Any = shape if isinstance(shape, type) else type(shape)
+    if not isinstance(value, wanted):
+        yield path, _SHAPE_NAMES[wanted]
+    elif isinstance(shape, list):
+        for index, item in enumerate(value):
+            yield from _misshapen(item, shape[0], (*path, index))
+    elif isinstance(shape, dict):
+        for key, item in value.items():
+            if item is not None:
+                yield from _misshapen(item, shape.get(key, shape.get("*", object)), (*path, key))
 
 
 def work_faults(work: Work) -> Iterator[Finding]:
@@ -62,6 +85,16 @@ def check_request(work: Work) -> None:
         raise TfgenError(
             f"`--output` queries one object, and there are {len(work.jobs)} jobs\n"
             "  fix: Use the job file's `outputs`."
+        )
+    if work.success and any(is_job(item.plain) for item in work.companions):
+        raise TfgenError(
+            "`--success` waits only for the last object, and there is a job before it\n"
+            "  fix: Leave out `--success`: the conditions of jobs are known."
+        )
+    if (work.success or work.queries) and output_names(work.jobs[0].plain):
+        raise TfgenError(
+            "the job has `outputs`, which a step with `--success` or `--output` does not read\n"
+            "  fix: Leave out those options, or add `--set outputs=null`."
         )
     if work.best and not work.is_sweep:
         raise TfgenError("there is only one job to pick the best of\n  fix: Add a `sweep`.")

@@ -96,8 +96,6 @@ class Work:
     @property
     def trainer_outputs(self) -> list[str]:
         """What every job writes to $TFGEN_OUTPUTS."""
-        if self.success or self.queries:
-            return []
         first, *others = (output_names(job.plain) for job in self.jobs)
         return [name for name in first if all(name in names for names in others)]
 
