@@ -6,7 +6,19 @@ from tests.hosts.kit import OVERLAYS, build, by_kind, write
 from tests.support.programs import run
 
 # The operator takes a role in any letter case; these are the spellings in use.
-ROLES = "Chief Master Worker PS Evaluator chief master worker ps Ps evaluator".split()
+ROLES = [
+    "Chief",
+    "Master",
+    "Worker",
+    "PS",
+    "Evaluator",
+    "chief",
+    "master",
+    "worker",
+    "ps",
+    "Ps",
+    "evaluator",
+]
 JOB = "replicatedJobs/template/spec/template/spec"
 PODS = [
     *(("TFJob", f"spec/tfReplicaSpecs/{role}/template/spec") for role in ROLES),

@@ -1,0 +1,9 @@
+apiVersion: tfgen.dev/v1
+kind: TFJobOverlay
+metadata:
+  name: prod
+  annotations:
+    config.kubernetes.io/function: "exec: {path: tfgen-krm}"
+spec:
+  roles: {worker: 4}
+  run: {retries: 3}
