@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from tfgen.api.submit import Outcome as Outcome
     from tfgen.api.submit import submit as submit
     from tfgen.api.submit import wait as wait
-    from tfgen.checks.reports import Report as Report
     from tfgen.api.validate import validate as validate
+    from tfgen.checks.reports import Report as Report
     from tfgen.findings import Finding as Finding
     from tfgen.findings import InputError as InputError
     from tfgen.findings import TfgenError as TfgenError

@@ -4,7 +4,7 @@ import json
 
 from tests.jobset.controllers import derived_pods, dns_name, environment, jobsets
 from tests.support import operator
-from tfgen.apis import convert
+from tfgen.conversion import convert
 from tfgen.documents import Document
 
 APIS = ("jobset", "trainjob")

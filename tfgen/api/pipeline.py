@@ -8,8 +8,8 @@ from typing import Literal, get_args
 
 from tfgen.api.generate import checked, expand, read_inputs
 from tfgen.api.submit import seconds
-from tfgen.apis import convert
 from tfgen.checks.embedded.conditions import ConditionError, parse_condition
+from tfgen.conversion import convert
 from tfgen.documents import Document, Object, Plain, StrPath, dig
 from tfgen.findings import Finding, Location, TfgenError, in_order, raise_on_errors
 from tfgen.jobfile import Job, compose, is_job_file, parse_setting
@@ -29,8 +29,6 @@ Format = Literal["argo", "argo-template", "kfp-v1", "kfp-v2"]
 _LARGEST_PIPELINE_BYTES = 1_000_000
 # A v2 component's source is one argument of a command, and Linux allows one 128 KiB.
 _LARGEST_COMPONENT_BYTES = 128 * 1024
-# About `kubectl apply`: a pipeline does order the steps.
-_NOT_IN_A_PIPELINE = ("prepare-order",)
 _SERVER_FIELDS = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields")
 
 
@@ -155,7 +153,7 @@ def _read(
         return [document.data for document in converted]
 
     documents = expanded({})
-    findings = [f for f in checked(documents).findings if f.rule not in _NOT_IN_A_PIPELINE]
+    findings = checked(documents).findings
     documents, notes = convert(documents, api)
     raise_on_errors([*notes, *(fault for each in documents for fault in faults.shape_faults(each))])
     layers = [parse_setting(setting) for setting in settings]

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from tfgen.apis import APIS
 from tfgen.cli.options import INPUT_PATH, job_file_options
 from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
+from tfgen.conversion import APIS
 from tfgen.documents import StrPath, find_files
 
 

@@ -6,9 +6,9 @@ import click
 
 from tfgen.api.pipeline import Format, check_options, pipeline
 from tfgen.api.submit import seconds
-from tfgen.apis import APIS
 from tfgen.cli.options import INPUT_PATH, job_file_options
 from tfgen.cli.terminal import print_findings, print_output
+from tfgen.conversion import APIS
 from tfgen.documents import to_yaml
 from tfgen.findings import TfgenError
 

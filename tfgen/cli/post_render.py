@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from tfgen.apis import APIS
 from tfgen.cli.options import job_file_options
 from tfgen.cli.terminal import print_findings, print_output, reporting_failures
+from tfgen.conversion import APIS
 from tfgen.findings import InputError
 
 

@@ -8,7 +8,7 @@ from tfgen.api.expansion import expand, unused_overlays
 from tfgen.api.inputs import followed
 from tfgen.api.overlaying import with_fresh_hashes
 from tfgen.api.overlays import kustomization_in
-from tfgen.apis import APIS
+from tfgen.conversion import APIS
 from tfgen.documents import Document, Source, Tree, dig, parse, read
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError, TfgenError, raise_on_errors

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from tfgen.api.families import is_tfjob
-from tfgen.apis import convert
 from tfgen.checks import check
+from tfgen.conversion import convert
 from tfgen.documents import Document, Source, dig, parse
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, in_order, raise_on_errors

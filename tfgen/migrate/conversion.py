@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from tfgen.apis import APIS, convert
+from tfgen.conversion import APIS, convert
 from tfgen.documents import Object, Source, parse, to_json, to_yaml
 from tfgen.findings import Finding
 from tfgen.migrate.editor.nodes import column_of, read_nodes

@@ -18,7 +18,8 @@ _HASHED = "function(objects) tf.objects(tf.fromObjects(objects) + tf.hashedName(
 _MIXED = """
 local tf = import 'tfjob.libsonnet';
 local apply(job, mixin) =
-  local result = if std.isFunction(mixin) then mixin(job) else if std.isObject(mixin) then job + mixin;
+  local result =
+    if std.isFunction(mixin) then mixin(job) else if std.isObject(mixin) then job + mixin;
   assert std.isObject(result) : 'a mixin must be an object, or a function that gives a TFJob';
   result;
 [tf.objects(std.foldl(apply, [%s], tf.fromObjects(objects))) for objects in std.extVar('jobs')]

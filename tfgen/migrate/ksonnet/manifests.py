@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tfgen.apis import convert
 from tfgen.checks import check
+from tfgen.conversion import convert
 from tfgen.documents import Document, to_yaml
 from tfgen.findings import Finding, InputError, Location, declare_rule, has_errors, in_order
 from tfgen.migrate.conversion import OTHER_APIS

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfgen.apis.obstacles import ROLES, Fault, replicas, running_roles
-from tfgen.apis.rules import DIFFERS, OPERATOR_REFERENCE
+from tfgen.conversion.obstacles import ROLES, Fault, replicas, running_roles
+from tfgen.conversion.rules import DIFFERS, OPERATOR_REFERENCE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding
 from tfgen.phrases import listed, quoted

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tfgen.apis.differences import differences, stale_in_job, stale_in_neighbour
-from tfgen.apis.obstacles import name_faults, obstacles
-from tfgen.apis.rules import EMBEDDED, NOT_CONVERTIBLE
 from tfgen.checks.checker import ignored_by
 from tfgen.checks.embedded.sites import find_sites
+from tfgen.conversion.differences import differences, stale_in_job, stale_in_neighbour
+from tfgen.conversion.obstacles import name_faults, obstacles
+from tfgen.conversion.rules import EMBEDDED, NOT_CONVERTIBLE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import Finding, in_order
 from tfgen.render.library import LibraryError, call_library

@@ -21,6 +21,6 @@ def convert(documents: Sequence[Document], api: str) -> tuple[list[Document], li
         raise TfgenError(f"there is no API {quoted(api)}; choose {listed(APIS)}")
     if api == "tfjob":
         return list(documents), []
-    from tfgen.apis.conversion import Conversion
+    from tfgen.conversion.converter import Conversion
 
     return Conversion(api).run(documents)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tfgen.apis.rules import NAME_TOO_LONG, NOT_CONVERTIBLE
+from tfgen.conversion.rules import NAME_TOO_LONG, NOT_CONVERTIBLE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding
 from tfgen.phrases import described, quoted
