@@ -3,17 +3,22 @@
 import json
 from pathlib import Path
 
+from tfgen.bundled import bundled_folder
 from tfgen.documents import StrPath, write_atomically
 from tfgen.findings import TfgenError
 from tfgen.jobfile.schema import for_editors
 
-TEMPLATES = Path(__file__).parents[1] / "templates"
+TEMPLATES = {
+    "job": bundled_folder("templates/job"),
+    "script": bundled_folder("templates/script"),
+    "kustomize": bundled_folder("examples/gitops"),
+}
 EDITOR_SCHEMA = ".tfgen.schema.json"
 
 
 def init(folder: StrPath = ".", template: str = "job") -> list[Path]:
     """Writes the template's files and returns them. Nothing of the user's is replaced."""
-    source = TEMPLATES / template
+    source = TEMPLATES[template]
     files = {
         Path(folder, file.relative_to(source)): file.read_bytes()
         for file in sorted(source.rglob("*"))
