@@ -19,6 +19,12 @@ def test_generate_reads_stdin_applies_options_and_writes_json(tmp_path):
     assert replicas(json.loads(result.stdout)) == {"PS": 2, "Worker": 4}
 
 
+def test_generate_says_that_kubectl_does_not_order_preparation_steps():
+    steps = job_text("prepare: [{name: get, command: [get]}]")
+    assert "`kubectl apply`" in tfgen("generate", "-", stdin=steps, check=True).stderr
+    assert "note:" not in tfgen("generate", "-", stdin=job_text(), check=True).stderr
+
+
 def test_a_fault_exits_1_with_nothing_on_stdout():
     result = tfgen("generate", "-", stdin=job_text("roles: {wroker: 2}"))
     assert (result.returncode, result.stdout) == (1, "")

@@ -27,6 +27,12 @@ def is_tfjob(document: Document) -> bool:
     return document.kind.lower() == "tfjob" and group in ("", *_TFJOB_GROUPS)
 
 
+def is_step(data: Object) -> bool:
+    """The Job of a `prepare` step."""
+    label = dig(data, "metadata", "labels", STEP_LABEL)
+    return dig(data, "kind") == "Job" and isinstance(label, str)
+
+
 def names_of(data: Object) -> list[str]:
     """Every name that an object goes by, less any hash. A sweep's jobs go by the sweep's too."""
     former = dig(data, "metadata", "annotations", FORMER_NAMES)
@@ -68,7 +74,9 @@ class Objects:
         self._order = {place: (place, 0, False) for place in self._documents}
         self._places: dict[Key, list[int]] = defaultdict(list)
         self._steps = {
-            dig(each.data, "metadata", "labels", STEP_LABEL) for each in documents if _is_step(each)
+            dig(each.data, "metadata", "labels", STEP_LABEL)
+            for each in documents
+            if is_step(each.data)
         }
         for place in self._documents:
             self._index(place)
@@ -133,7 +141,7 @@ class Objects:
         self._documents[place] = Document(document.data, document.locate, document.faults)
         # Among the new ones beside a job, what others depend on still comes first.
         self._order[place] = (*order, document.kind == "Job")
-        if _is_step(document):
+        if is_step(document.data):
             self._steps.add(document.data["metadata"]["labels"][STEP_LABEL])
         self._index(place)
 
@@ -153,11 +161,6 @@ class Objects:
 
 def _namespace(data: Object) -> str:
     return str(dig(data, "metadata", "namespace") or "")
-
-
-def _is_step(document: Document) -> bool:
-    label = dig(document.data, "metadata", "labels", STEP_LABEL)
-    return document.kind == "Job" and isinstance(label, str)
 
 
 def _is_workload(document: Document) -> bool:

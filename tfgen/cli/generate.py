@@ -8,6 +8,11 @@ from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
 from tfgen.conversion import APIS
 from tfgen.documents import StrPath, find_files
 
+_STEP_ORDER = (
+    "note: only Argo CD's sync waves order the `prepare` Jobs. `kubectl apply`, Flux and Helm "
+    "start them and the training at once; `tfgen submit` and `tfgen pipeline` run them in turn."
+)
+
 
 @click.command("generate")
 @click.argument("files", nargs=-1, required=True, type=INPUT_PATH)
@@ -36,6 +41,7 @@ def command(
 
     Other manifests pass through, and overlays and --set apply to their TFJobs too.
     """
+    from tfgen.api.families import is_step
     from tfgen.api.generate import generate
 
     if check and folder is None:
@@ -43,6 +49,8 @@ def command(
     inputs = files if folder is None else _outside(folder, files)
     manifests = generate(*inputs, overlays=overlays, settings=settings, root=root, api=api)
     print_findings(manifests.findings)
+    if any(map(is_step, manifests.objects)):
+        click.echo(_STEP_ORDER, err=True)
     if folder is None:
         print_output(manifests.to_json() if output_format == "json" else manifests.to_yaml())
         return
