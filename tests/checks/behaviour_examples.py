@@ -1,5 +1,6 @@
 """For each rule about jobs that are admitted: pairs of a faulty input and a sound one."""
 
+from tests.checks import label_examples
 from tests.checks.jobs import (
     built_in,
     claim,
@@ -27,6 +28,7 @@ OUTPUTS = "annotations: {tfgen.dev/outputs: accuracy}"
 RESTRICTED = """securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false,
     capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}"""
 CLAIMS_RESTRICTED = "annotations: {tfgen.dev/security: restricted}"
+PASSES_CONFIG = "args: ['--cluster=$(TF_CONFIG)']"
 GPUS = "resources: {limits: {cpu: 1, nvidia.com/gpu: 2}}"
 
 
@@ -65,14 +67,14 @@ def sharing(mode, pod="", replicas=2):
     return [claim(mode), with_volume(USES_CLAIM, role_fields=f"replicas: {replicas}", pod=pod)]
 
 
-def reading_settings(name="settings", namespace="ml", key="level"):
-    settings = built_in("ConfigMap", name, f"data: {{{key}: a}}", f"namespace: {namespace}")
+def reading_settings(name="settings", namespace="ml", data="level: a", job_name="ranker"):
+    settings = built_in("ConfigMap", name, f"data: {{{data}}}", f"namespace: {namespace}")
     variable = "env: [{name: A, valueFrom: {configMapKeyRef: {name: settings, key: level}}}]"
-    return [settings, job("namespace: ml", Worker=role(container=variable))]
+    return [settings, job(f"name: {job_name}, namespace: ml", Worker=role(container=variable))]
 
 
 def with_sidecar(name):
-    result = with_roles(name)
+    result = with_roles(f"{name} Worker")
     pod = result["spec"]["tfReplicaSpecs"][name]["template"]["spec"]
     pod["containers"].append({"name": "logs", "image": "logs"})
     return result
@@ -83,7 +85,7 @@ def with_bucket(metadata):
     return job(Worker=role("", volumes, "volumeMounts: [{name: a, mountPath: /a}]", metadata))
 
 
-EXAMPLES = {
+EXAMPLES = label_examples.EXAMPLES | {
     "unknown-role": [pair(with_roles, "$", "Wroker", "WORKER")],
     "duplicate-role": [pair(with_roles, "Worker $", "worker", "Ps")],
     "chief-and-master": [pair(with_roles, "chief $", "Master", "Worker")],
@@ -97,7 +99,7 @@ EXAMPLES = {
     "dynamic-worker-with-other-roles": [
         pair(lambda names: with_roles(names, "enableDynamicWorker: true"), "Worker $", "Chief", "")
     ],
-    "sidecar-blocks-success": [(with_sidecar("Chief"), with_sidecar("Worker"))],
+    "sidecar-blocks-success": [pair(with_sidecar, "$", name, "PS") for name in ("Chief", "Worker")],
     "restart-policy-in-template": [pair(with_pod, "restartPolicy: $", "OnFailure", "Never")],
     "never-succeeds": [pair(with_role, "restartPolicy: $", "Always", "Never")],
     "unbounded-restarts": [
@@ -136,6 +138,21 @@ EXAMPLES = {
     "tf-config-replaced": [
         (two_workers("env: [{name: TF_CONFIG}]"), with_container("env: [{name: TF_CONFIG}]"))
     ],
+    "tf-config-not-set": [
+        (with_container(PASSES_CONFIG), two_workers(PASSES_CONFIG)),
+        (
+            with_container(PASSES_CONFIG),
+            with_container(f"{PASSES_CONFIG}, env: [{{name: TF_CONFIG}}]"),
+        ),
+        pair(two_workers, "env: [{name: A, value: '$(TF_CONFIG)'}]", "$", "$$"),
+        pair(
+            lambda fields: two_workers(pod=f"initContainers: [{{name: a, image: a, {fields}}}]"),
+            *("$", PASSES_CONFIG, ""),
+        ),
+    ],
+    "port-not-tcp": [
+        pair(two_workers, "ports: [{name: $, containerPort: 22, protocol: UDP}]", "tfjob-port", "a")
+    ],
     "port-not-used": [
         pair(two_workers, "ports: [{name: $, containerPort: 80}]", "grpc", "metrics")
     ],
@@ -149,13 +166,6 @@ EXAMPLES = {
     ],
     "istio-sidecar": [
         pair(lambda m: in_namespace("istio-injection: enabled", metadata=m), "$", "", NO_ISTIO)
-    ],
-    "renamed-label": [
-        pair(
-            lambda spec: built_in("Service", "a", spec),
-            "spec: {clusterIP: None, selector: {$job-name: a}}",
-            *("tf-", "training.kubeflow.org/"),
-        )
     ],
     "kueue-label-misplaced": [(job(Worker=role(metadata=KUEUE)), job(KUEUE))],
     "managed-without-queue": [
@@ -180,9 +190,23 @@ EXAMPLES = {
         (job("labels: {kustomize.toolkit.fluxcd.io/name: a}", TTL), job("", TTL)),
     ],
     "gitops-generate-name": [pair(job, "name: null, generateName: a-, $", ARGO_CD, HOOK)],
-    "invalid-image": [pair(with_container, "image: 'Host:5000/$:V1'", "Ranker", "ml/ranker")],
+    "invalid-image": [
+        pair(with_container, "image: 'Host:5000/$:V1'", "Ranker", "ml/ranker"),
+        pair(with_container, "image: '$example.com/ranker'", "https://", ""),
+    ],
+    "image-placeholder": [
+        pair(with_container, "image: '$'", image, "ranker:V1")
+        for image in ("${IMAGE}", "gcr.io/<project>/a", "gcr.io/PROJECT_ID/a", "TRAINER")
+    ],
+    "shell-ignores-arguments": [
+        pair(with_container, "command: [/bin/sh, -c], args: [$]", "python, a.py", "python a.py"),
+        pair(with_container, "command: [bash, -euo, pipefail, -c, a, $]", "--rate=1", "bash"),
+        pair(with_container, "command: [sh, -ec, 'a $', sh, b]", "", '"$@"'),
+        pair(with_container, "command: [$, a.sh, -c, b, c]", "sh, -c", "sh"),
+    ],
     "command-not-split": [
-        pair(with_container, "command: [$]", "python a.py", "sh, -c, python a.py")
+        pair(with_container, "command: [$]", "python a.py", "sh, -c, python a.py"),
+        pair(with_container, "command: [$]", "/usr/bin/python3 a.py", "/opt/my tools/run"),
     ],
     "container-restart-policy": [pair(with_container, "$", "restartPolicy: OnFailure", "")],
     "no-resources": [pair(with_resources, "limits: {nvidia.com/gpu: 1, $}", "", "memory: 1Gi")],
@@ -236,14 +260,6 @@ EXAMPLES = {
         pair(with_container, "command: [python, a.py], args: [--rate$1]", " ", "="),
         pair(with_container, "env: [{name: A}], command: [$]", "ls, '${A}'", "sh, -ec, 'ls ${A}'"),
     ],
-    "operator-label-replaced": [
-        pair(
-            lambda m: job(Worker=role(metadata=m)),
-            "labels: {$job-name: a}",
-            "training.kubeflow.org/",
-            "",
-        )
-    ],
     "shared-block-storage": [
         pair(lambda f: claim("ReadWriteMany", f), "storageClassName: $", "gp3", "efs-sc"),
         pair(
@@ -287,8 +303,16 @@ EXAMPLES = {
     "bucket-without-sidecar": [
         pair(with_bucket, "$", "", "annotations: {gke-gcsfuse/volumes: 'true'}")
     ],
-    "stale-reference": [pair(reading_settings, "$", "prod-settings-7g2m9tk4bd", "mysettings")],
+    "stale-reference": [
+        pair(reading_settings, "$", "prod-settings-7g2m9tk4bd", "mysettings"),
+        pair(reading_settings, "settings-$", "7g2m9tk4bd", "production"),
+        pair(lambda n: reading_settings("web-settings", job_name=n), "$", "web-ranker", "ranker"),
+        pair(lambda n: reading_settings(n, job_name="ranker-v2"), "settings-$", "v2", "backup"),
+    ],
     "other-namespace": [(reading_settings(namespace="web"), reading_settings(namespace="null"))],
-    "missing-key": [(reading_settings(key="levle"), reading_settings())],
+    "missing-key": [
+        pair(lambda data: reading_settings(data=data), "$", "levle: a", sound)
+        for sound in ("level: a", "")
+    ],
     "duplicate-object": [pair(lambda m: [job("namespace: a"), job(m)], "namespace: $", "a", "b")],
 }

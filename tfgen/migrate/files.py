@@ -14,6 +14,8 @@ from tfgen.migrate.downgrade import OLD_TARGETS
 from tfgen.migrate.objects import Migration, job_paths, mentions_tfjob
 from tfgen.migrate.text import edited_text
 
+# A cluster admits these, and they were as wrong in the old version.
+_SAME_AS_BEFORE = ("invalid-image", "command-not-split", "missing-key")
 _VARIABLE = re.compile(r"\$[({]\w+[)}]")
 
 
@@ -80,7 +82,7 @@ def _weighed(finding: Finding, documents: Sequence[WrittenDocument]) -> Finding:
         not path or f"{finding.path}.".startswith(f"{format_path(path)}.")
         for path in job_paths(above[-1] if above else documents[0])
     )
-    if not is_in_job or finding.rule.startswith("step-"):
+    if not is_in_job or finding.rule.startswith("step-") or finding.rule in _SAME_AS_BEFORE:
         return replace(finding, severity="warning")
     if _VARIABLE.search(finding.message):
         hint = "If Kustomize or envsubst fills this in later, migrate with `--no-validate`."

@@ -13,26 +13,48 @@ _IMAGE = re.compile(
     rf"(?:[A-Za-z0-9.-]+(?::[0-9]+)?/|\[[0-9a-fA-F:]+\](?::[0-9]+)?/)?{_PATH_PART}(?:/{_PATH_PART})*"
     r"(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
 )
+_SHELLS = ("sh", "bash", "dash", "ash", "zsh")
 _LEAST_MEMORY = 2**20
 _FIRST_RELEASE_WITH_RESTART_RULES = 35
 
 
+def _is_placeholder(image: str) -> bool:
+    """Such as `${IMAGE}`, `gcr.io/<project>/train`, `gcr.io/PROJECT/train` or `ko://train`."""
+    return bool(
+        re.search(r"[$<{%]|(?i:placeholder)|^(?!http)\w+://|(^|/)[A-Z_][A-Z0-9_-]*($|[/:])", image)
+    )
+
+
 @rule(
     "invalid-image",
-    "warning",
+    "error",
     on="Container",
     reason="A node cannot pull an image whose name is malformed, and the pod waits for ever.",
     fix="Write `registry/name:tag`, with the name in lower case.",
 )
 def invalid_image(container: Container) -> Faults:
     image = container["image"]
-    if not _IMAGE.fullmatch(image.text):
+    if image and not _IMAGE.fullmatch(image.text) and not _is_placeholder(image.text):
         yield image.fault(f"{quoted(image.text)} is not an image reference")
 
 
 @rule(
-    "command-not-split",
+    "image-placeholder",
     "warning",
+    on="Container",
+    reason="No node can pull this image, unless a later tool, such as Kustomize or envsubst, "
+    "replaces its name.",
+    fix="Write the image's real name, or see that it is replaced before the job is applied.",
+)
+def image_placeholder(container: Container) -> Faults:
+    image = container["image"]
+    if not _IMAGE.fullmatch(image.text) and _is_placeholder(image.text):
+        yield image.fault(f"the image {quoted(image.text)} is still to be filled in")
+
+
+@rule(
+    "command-not-split",
+    "error",
     on="Container",
     needs=("command",),
     reason="No shell reads `command`: its first item is the program's file name, spaces and all.",
@@ -40,8 +62,43 @@ def invalid_image(container: Container) -> Faults:
 )
 def command_not_split(container: Container) -> Faults:
     program = next(iter(container["command"]), None)
-    if program is not None and re.match(r"[^\s/]+\s+\S|\S+\s+[-/]", program.text):
+    # A path may have a space in it, but not before a flag or another path, or after an interpreter.
+    words = r"[^\s/\\]+\s+\S|\S+\s+[-/]|\S*/(python[\d.]*|bash|sh)\s+\S"
+    if program is not None and re.match(words, program.text):
         yield program.fault(f"there is no program named {quoted(program.text)}")
+
+
+def _script_and_arguments(container: Container) -> list[Field] | None:
+    """What follows the options of `sh -c`; None for any other command."""
+    program, *words = *container["command"], *container["args"]
+    if program.text.rpartition("/")[2] not in _SHELLS:
+        return None
+    has_script = False
+    while words and re.fullmatch(r"[-+][\w-]+", option := words[0].text):
+        letters = "" if option.startswith("--") else option
+        has_script |= "c" in letters
+        del words[: 2 if "o" in letters.lower() else 1]  # as in `-o pipefail`
+    return words if has_script else None
+
+
+@rule(
+    "shell-ignores-arguments",
+    "warning",
+    on="Container",
+    needs=("command",),
+    reason="`sh -c` runs only the next item. Later ones become `$0`, `$1` and so on, which this "
+    "script never reads.",
+    fix='Join the words into one item, or end the script with `"$@"` and put `sh` after it.',
+)
+def shell_ignores_arguments(container: Container) -> Faults:
+    words = _script_and_arguments(container) if container["command"] else None
+    if not words or re.search(r"\$\{?[\d@*#]", words[0].text):
+        return
+    script, *rest = words
+    # One word may be there to name the script.
+    if len(rest) > 1 or (rest and rest[0].text not in (*_SHELLS, "--", "_")):
+        message = f"the shell runs only {quoted(script.text)}, and ignores {quoted(rest[0].text)}"
+        yield rest[0].fault(message)
 
 
 @rule(

@@ -3,27 +3,12 @@
 import re
 
 from tfgen.checks.engine import Faults, rule
-from tfgen.checks.fields import Field
-from tfgen.checks.views import DEFAULT_PORT, OPERATOR_LABEL, PORT_NAME, Job, Role
+from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, Job, Role
 from tfgen.phrases import quoted
 
 _INJECT = "sidecar.istio.io/inject"
 _OTHER_PURPOSE = re.compile(r"metric|prom|board|^tb|http|web|health|profil|debug|ssh|tpu|jupyter")
 _OTHER_PORTS = (22, 6006, 8431, 8470, 8471)
-_OPERATOR_LABELS = [
-    OPERATOR_LABEL + name for name in ("operator-name", "job-name", "replica-type", "replica-index")
-]
-_RENAMED_LABELS = {
-    old.replace("-", separator): OPERATOR_LABEL + new
-    for separator in "-_"
-    for old, new in (
-        ("tf-job-name", "job-name"),
-        ("tf-job-key", "job-name"),
-        ("tf-job-role", "job-role"),
-        ("tf-replica-type", "replica-type"),
-        ("tf-replica-index", "replica-index"),
-    )
-}
 
 
 def _is_distributed(job: Job) -> bool:
@@ -41,6 +26,50 @@ def tf_config_replaced(role: Role) -> Faults:
     variable = None if role.trainer is None else role.trainer.variable("TF_CONFIG")
     if variable is not None and _is_distributed(role.job):
         yield variable["name"].fault("the operator replaces this `TF_CONFIG`")
+
+
+@rule(
+    "tf-config-not-set",
+    "warning",
+    on="ReplicaSpec",
+    reason="The operator sets TF_CONFIG only in a job of several pods, only in the `tensorflow` "
+    "container, and after its other variables. Elsewhere `$(TF_CONFIG)` stays as it is written.",
+    fix="Read the variable in the program, and allow for its absence.",
+)
+def tf_config_not_set(role: Role) -> Faults:
+    for container in role.pod.all_containers:
+        if "$(TF_CONFIG)" not in str(container.raw) or container["envFrom"]:
+            continue
+        if container.variable("TF_CONFIG") is not None:
+            continue
+        words = [*container["command"], *container["args"]]
+        uses = [*words, *(variable["value"] for variable in container["env"])]
+        if not _is_distributed(role.job):
+            cause = "a job of one pod gets no TF_CONFIG"
+        elif container is not role.trainer:
+            cause = f"the container {quoted(container['name'].text)} gets no TF_CONFIG"
+        else:
+            cause, uses = "TF_CONFIG is set after this variable", uses[len(words) :]
+        for use in uses:
+            if not use.is_unknown and "$(TF_CONFIG)" in use.text.replace("$$", ""):
+                yield use.fault(f"`$(TF_CONFIG)` is not replaced: {cause}")
+
+
+@rule(
+    "port-not-tcp",
+    "warning",
+    on="ReplicaSpec",
+    reason="TensorFlow's replicas talk gRPC over TCP, and the operator makes each Service TCP "
+    "whatever the port says.",
+    fix="Remove `protocol`.",
+)
+def port_not_tcp(role: Role) -> Faults:
+    for port in () if role.trainer is None else role.trainer["ports"]:
+        if port["name"].value == PORT_NAME and (protocol := port["protocol"]).text not in (
+            "",
+            "TCP",
+        ):
+            yield protocol.fault(f"`{PORT_NAME}` has the protocol {quoted(protocol.text)}")
 
 
 @rule(
@@ -97,34 +126,3 @@ def istio_sidecar(role: Role) -> Faults:
     if injection == "enabled" or (not injection and namespace.labels["istio.io/rev"]):
         message = f"the namespace {quoted(job.namespace)} adds an Istio sidecar to these pods"
         yield role["template"].fault(message, at_key=True)
-
-
-@rule(
-    "operator-label-replaced",
-    "warning",
-    on="ReplicaSpec",
-    reason="The operator labels each pod with its job, role and index, over the template's labels.",
-    fix="Remove the label, or use a key of your own.",
-)
-def operator_label_replaced(role: Role) -> Faults:
-    labels = role.pod.metadata["labels"]
-    for key in labels.present(*_OPERATOR_LABELS):
-        yield labels[key].fault(f"the operator replaces the label `{key}`", at_key=True)
-
-
-@rule(
-    "renamed-label",
-    "warning",
-    on=("LabelSelector", "ServiceSpec"),
-    reason="The operator's pod labels now start with `training.kubeflow.org/`, so a selector on "
-    "the old ones matches nothing.",
-    fix="Select by the new label.",
-)
-def renamed_label(owner: Field) -> Faults:
-    keys = [(entry, entry.key) for entry in (*owner["matchLabels"], *owner["selector"])]
-    keys += [(each["key"], each["key"].text) for each in owner["matchExpressions"]]
-    role = owner.enclosing(Role)
-    for field, key in keys:
-        if key in _RENAMED_LABELS and (role is None or not role.pod.marked(key).is_set):
-            message = f"the operator no longer sets the label {quoted(key)}"
-            yield field.fault(message, f"Use `{_RENAMED_LABELS[key]}`.")

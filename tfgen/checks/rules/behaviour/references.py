@@ -21,6 +21,8 @@ _SOURCES = {
     "persistentVolumeClaim": "PersistentVolumeClaim",
 }
 _NAME_FIELDS = ("name", "secretName", "claimName")
+# Of the suffix that Kustomize gives a generated ConfigMap or Secret.
+_HASH_LENGTH, _HASH_CHARACTERS = 10, "2456789bcdfghkmt"
 
 
 class Reference(NamedTuple):
@@ -62,10 +64,26 @@ def _unused_names(neighbours: Neighbours, kind: str) -> set[str]:
     return {manifest.name for manifest in neighbours.of_kind(kind)} - used
 
 
-def _renamed(neighbours: Neighbours, kind: str, name: str) -> str | None:
-    """An object that no job uses, whose name is this one with a prefix or a suffix."""
-    unused = neighbours.once(_unused_names, kind)
-    return min((other for other in unused if f"-{name}-" in f"-{other}-"), default=None)
+def _unused_containing(neighbours: Neighbours, kind: str, name: str) -> list[str]:
+    return sorted(other for other in neighbours.once(_unused_names, kind) if name in other)
+
+
+def _without_hash(name: str) -> str:
+    stem, _, last = name.rpartition("-")
+    return stem if len(last) == _HASH_LENGTH and set(last) <= set(_HASH_CHARACTERS) else name
+
+
+def _renamed(job: Job, kind: str, name: str) -> str | None:
+    """An object that no job uses, and whose name Kustomize would have made of this one."""
+    job_name = _without_hash(job.name)
+    for other in job.neighbours.once(_unused_containing, kind, name):
+        stem = _without_hash(other)
+        prefix, found, suffix = stem.partition(name)
+        # A prefix or a suffix goes on the job's name too.
+        is_like_job = found and job_name.startswith(prefix) and job_name.endswith(suffix)
+        if is_like_job or (stem != other and stem.endswith(f"-{name}")):
+            return other
+    return None
 
 
 @rule(
@@ -82,7 +100,7 @@ def stale_reference(job: Job) -> Faults:
         is_absent = name.text not in ("", "default") and not neighbours.by_namespace(
             kind, name.text
         )
-        if is_absent and (renamed := neighbours.once(_renamed, kind, name.text)):
+        if is_absent and (renamed := _renamed(job, kind, name.text)):
             yield name.fault(f"there is no {kind} {quoted(name.text)} here, only {quoted(renamed)}")
 
 
@@ -105,7 +123,7 @@ def other_namespace(job: Job) -> Faults:
 
 @rule(
     "missing-key",
-    "warning",
+    "error",
     on="TFJob",
     reason="A pod does not start until each key that it reads exists, unless it is `optional`.",
     fix="Add the key, or correct its name.",
@@ -119,7 +137,8 @@ def missing_key(job: Job) -> Faults:
         keys = [
             entry.key for part in ("data", "stringData", "binaryData") for entry in target[part]
         ]
-        for key in wanted:
+        # One with no keys at all is left for a controller or a person to fill.
+        for key in wanted if keys else ():
             if key.text not in keys:
                 message = f"the {kind} {quoted(name.text)} has no key {quoted(key.text)}"
                 yield key.fault(message + did_you_mean(key.text, keys))

@@ -140,8 +140,8 @@ def dynamic_worker_with_other_roles(job: Job) -> Faults:
     "sidecar-blocks-success",
     "warning",
     on="TFJob",
-    reason="A chief, or a worker under `AllWorkers`, succeeds only when all its containers have "
-    "ended, which a sidecar seldom does.",
+    reason="The pod that decides success, which is the chief or else worker 0, succeeds only when "
+    "all its containers have ended, which a sidecar seldom does.",
     fix="Move it to `initContainers` with `restartPolicy: Always`, so that it stops with "
     "the trainer.",
 )
@@ -149,7 +149,6 @@ def sidecar_blocks_success(job: Job) -> Faults:
     role = job.deciding_role
     if role is None or role.trainer is None:
         return
-    if role.name != "Worker" or job["spec"]["successPolicy"]:
-        for name in (container["name"] for container in role.pod.containers):
-            if name.text != TRAINER:
-                yield name.fault(f"the job cannot succeed while {quoted(name.text)} runs")
+    for name in (container["name"] for container in role.pod.containers):
+        if name.text != TRAINER:
+            yield name.fault(f"the job cannot succeed while {quoted(name.text)} runs")
