@@ -30,7 +30,7 @@ local s3(name, bucket, prefix, mountPath, subPath, readOnly, roles) =
       ['volume/' + name]: {
         apiVersion: 'v1',
         kind: 'PersistentVolume',
-        metadata: { name: volumeName(job), annotations: storage.keepAnnotations },
+        metadata: { name: volumeName(job), labels: { 'tfgen.dev/storage': name }, annotations: storage.keepAnnotations },
         spec: {
           accessModes: claimSpec.accessModes,
           capacity: claimSpec.resources.requests,

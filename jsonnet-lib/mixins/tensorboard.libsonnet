@@ -76,17 +76,18 @@ local podTemplate(job, logDir, image, resources, disk) =
     ),
   };
 
-local metadata(job) =
-  // In an earlier wave than the job, Argo CD would wait for a TensorBoard that waits for the job.
+// A Service's name has at most 63 characters.
+local metadata(job) = { name: std.rstripChars(naming.baseName(job)[:51], '-') + '-tensorboard', labels: selector(job) };
+
+// In an earlier wave than the job, Argo CD would wait for a TensorBoard that waits for the job.
+local sameWave(job) =
   local wave = values.only(values.get(job.metadata, 'annotations', {}), ['argocd.argoproj.io/sync-wave']);
-  // A Service's name has at most 63 characters.
-  { name: std.rstripChars(naming.baseName(job)[:51], '-') + '-tensorboard', labels: selector(job) }
-  + if wave == {} then {} else { annotations: wave };
+  if wave == {} then {} else { annotations: wave };
 
 local deployment(job, template) = {
   apiVersion: 'apps/v1',
   kind: 'Deployment',
-  metadata: metadata(job),
+  metadata: metadata(job) + sameWave(job),
   spec: {
     replicas: 1,
     // An old pod would hold the disk on a node that the changed job may not fit.

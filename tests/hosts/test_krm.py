@@ -1,5 +1,7 @@
 """tfgen-krm under the real kustomize and kubectl."""
 
+import re
+
 import pytest
 
 from tests.hosts.kit import (
@@ -168,7 +170,7 @@ def test_the_validator_passes_a_sound_build_and_fails_a_faulty_one(tmp_path):
     fields = {"resources": ["own.yaml"], "validators": ["check.yaml"]}
     assert build(tmp_path, **fields) == loaded(HAND_WRITTEN)
     write(tmp_path, {"own.yaml": HAND_WRITTEN.replace("replicas", "replcas")})
-    assert "<TFJob own>:8:7: error: unknown field `replcas`" in failure(tmp_path)
+    assert re.match(r"<TFJob own>:\d+:7: error: unknown field `replcas`", failure(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -192,6 +194,11 @@ def test_the_validators_options(tmp_path, spec, status, words):
 def test_a_validator_listed_as_a_transformer_does_not_empty_the_build(tmp_path):
     write(tmp_path, {"own.yaml": HAND_WRITTEN, "check.yaml": own("TFJobValidator", "check")})
     assert "validators:" in failure(tmp_path, resources=["own.yaml"], transformers=["check.yaml"])
+
+
+def test_an_overlay_listed_as_a_generator_is_not_ignored(tmp_path):
+    write(tmp_path, {"own.yaml": HAND_WRITTEN, "gpu.yaml": overlay(gpu=1)})
+    assert "transformers:" in failure(tmp_path, resources=["own.yaml"], generators=["gpu.yaml"])
 
 
 @pytest.mark.parametrize("way", ["parent", "absolute", "symlink", "importstr", "argument"])

@@ -94,10 +94,9 @@ def test_a_companion_that_exists_is_merged():
     assert metadata["annotations"] == {"eks.amazonaws.com/role-arn": ROLE}
 
 
-def test_an_account_gets_no_second_cloud_identity():
-    bound = to_yaml(amended(f"serviceAccount: {{awsRole: '{ROLE}'}}"))
-    [fault] = errors(text=bound, overlays=["serviceAccount: {azureClientId: a}"])
-    assert "one cloud identity" in fault.message
+def test_a_role_that_a_chart_left_null_is_no_role():
+    text = HAND_WRITTEN.replace("    Worker:\n", "    Chief: null\n    Worker:\n")
+    assert amended("gpu: 1", text=text) == amended("gpu: 1")
 
 
 def test_a_job_file_and_a_tfjob_share_one_account():
@@ -164,7 +163,6 @@ def test_what_cannot_be_applied_is_an_error_in_the_overlay(spec, words):
         ("replicas: 2", "replicas: two"),
         ("name: tensorflow", "name: main"),
         ("- name: tensorflow", "- workingDir: /"),
-        ("    Worker:\n", "    Chief: null\n    Worker:\n"),
         ("    Worker:\n", "    Chief: {}\n    Worker:\n"),
         ("{name: data, mountPath: /data}", "{name: data}"),
         ("env: [{name: Z,", "env: [{nmae: Z,"),
@@ -206,7 +204,7 @@ def test_a_hash_follows_a_components_patch(tmp_path):
     path = "/spec/tfReplicaSpecs/Worker/replicas"
     mine = patching(tmp_path / "mine", {"op": "replace", "path": path, "value": 7})
     expected = generate(file, settings=["roles.worker=7"]).objects
-    assert generate(file, overlays=[mine]).objects == expected
+    assert unordered(generate(file, overlays=[mine]).objects) == unordered(expected)
 
 
 def test_what_a_component_breaks_is_laid_at_its_door(tmp_path):

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from tfgen.api.companions import overlaid
 from tfgen.documents import Document, Object, StrPath, Tree, dig
-from tfgen.findings import FieldPath, Finding, has_errors, raise_on_errors
+from tfgen.findings import FieldPath, Finding, Location, has_errors, raise_on_errors
 from tfgen.jobfile import Job
 from tfgen.jobfile.code import with_code
 from tfgen.jobfile.coercion import coerced
@@ -30,14 +31,20 @@ _MERGE_BY_HAND = "Remove its traces with `podTemplate`, or change the job itself
 def stacks(overlays: Sequence[Layer], settings: Sequence[Layer]) -> list[Stack]:
     """The changes to make in turn. A setting completes the last overlay that has its field."""
     result = [Stack.of(layer) for layer in overlays]
-    rest: list[Stack] = []
+    # The name and namespace come first, since an overlay's companions take theirs from them.
+    first: list[Layer] = []
+    last: list[Layer] = []
     for setting in settings:
         holders = [number for number, layer in enumerate(overlays) if completes(setting, layer)]
         if holders:
             result[holders[-1]] = _under(result[holders[-1]], setting)
         else:
-            rest = [_under(rest[0], setting) if rest else Stack.of(setting)]
-    return result + rest
+            (first if "metadata" in setting.data else last).append(setting)
+    return [*_merged(first), *result, *_merged(last)]
+
+
+def _merged(layers: Sequence[Layer]) -> list[Stack]:
+    return [reduce(_under, layers[1:], Stack.of(layers[0]))] if layers else []
 
 
 def completes(setting: Layer, overlay: Layer) -> bool:
@@ -92,7 +99,7 @@ class Amendment:
                 roles[name] = {"replicas": 1} | role  # as in a job file
         spec = {key: value for key, value in self.spec.items() if key != "mixins"}
         spec["roles"] = roles
-        locate = self._stack.locate
+        locate = self._locate
         faults = consistency_faults(overlaid(_against_tpu(tfjob.data, spec), spec), locate)
         if not has_errors(faults):
             faults += tensorboard_faults(overlaid({"storage": _volumes(tfjob.data)}, spec), locate)
@@ -100,6 +107,11 @@ class Amendment:
         faults += self._unmounted([n for n, role in (present | roles).items() if role is not None])
         raise_on_errors(faults)
         return Job(self.metadata, spec, {}, self.mixins, faults, self._stack)
+
+    def _locate(self, path: FieldPath, key: bool = False) -> Location:
+        """A field that only the TFJob has is at fault only against a TPU slice."""
+        is_written = dig(self._stack.data, *path[:2]) is not None
+        return self._stack.locate(path if is_written else ("spec", "tpu"), key)
 
     def _inapplicable(self) -> Iterator[Finding]:
         for field in _JOB_FILE_FIELDS:

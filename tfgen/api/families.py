@@ -13,7 +13,7 @@ from tfgen.render.hashes import plain_name
 
 # Kustomize renames objects long before it mends the references to them.
 FORMER_NAMES = "internal.config.kubernetes.io/previousNames"
-# The field of a job file that makes workloads of each kind.
+# The field of a job file that makes dependants of each kind.
 _MADE_BY = {"Job": "prepare", "Deployment": "tensorboard"}
 _LONGEST_BASE = 63 - len("-tensorboard")
 _TFJOB_GROUPS = ("kubeflow.org", "tensorflow.org", "mlkube.io")
@@ -54,16 +54,16 @@ def edited(old: Document, new: Document) -> Document:
 
 @dataclass(frozen=True)
 class Family:
-    """A TFJob and its workloads, by their places. Those in `replaced` are being made anew."""
+    """A TFJob and its dependants, by their places. Those in `replaced` are being made anew."""
 
     place: int
     job: Document
-    workloads: dict[int, Document]
+    dependants: dict[int, Document]
     replaced: list[int]
 
     @property
     def data(self) -> list[Object]:
-        return [self.job.data, *(each.data for each in self.workloads.values())]
+        return [self.job.data, *(each.data for each in self.dependants.values())]
 
 
 class Objects:
@@ -90,10 +90,10 @@ class Objects:
         return [(place, each) for place, each in self._documents.items() if is_tfjob(each)]
 
     def family(self, place: int, replaced: Collection[str] = ()) -> Family:
-        """`replaced` names fields of a job file, whose workloads are left out."""
-        job = self._documents[place]
-        found = {each: self._documents[each] for each in sorted(set(self._workloads(job.data)))}
-        gone = [each for each, document in found.items() if _MADE_BY[document.kind] in replaced]
+        """`replaced` names fields of a job file, whose dependants are left out."""
+        job = _without_null_roles(self._documents[place])
+        found = {each: self._documents[each] for each in sorted(set(self._dependants(job.data)))}
+        gone = [each for each, document in found.items() if _MADE_BY.get(document.kind) in replaced]
         kept = {each: document for each, document in found.items() if each not in gone}
         return Family(place, job, kept, gone)
 
@@ -101,7 +101,7 @@ class Objects:
         self, family: Family, objects: list[Object], document_of: Callable[[Object], Document]
     ) -> None:
         """Puts the objects in the family's place. A companion that exists already is merged."""
-        first = min(self._order[each] for each in (family.place, *family.workloads))
+        first = min(self._order[each] for each in (family.place, *family.dependants))
         order = first[0], -1
         for each in family.replaced:
             self._documents.pop(each, None)
@@ -112,19 +112,23 @@ class Objects:
                 order = family.place, 1
             elif (place := self._find(data)) is None:
                 self._add(new, order)
-            elif place in family.workloads:
+            elif place in family.dependants:
                 self._documents[place] = edited(self._documents[place], new)
             else:
                 self._merge(place, new)
 
-    def _workloads(self, job: Object) -> Iterator[int]:
+    def _dependants(self, job: Object) -> Iterator[int]:
+        namespace = _namespace(job)
+        keys: list[Key] = []
         for base in names_of(job):
-            names = [("Job", f"{base}-{step}") for step in self._steps]
-            names.append(("Deployment", f"{base[:_LONGEST_BASE].rstrip('-')}-tensorboard"))
-            for kind, name in names:
-                for place in self._named((kind, _namespace(job), name)):
-                    if _is_workload(self._documents[place]):
-                        yield place
+            keys += [("Job", namespace, f"{base}-{step}") for step in self._steps]
+            keys += [("Deployment", namespace, f"{base[:_LONGEST_BASE].rstrip('-')}-tensorboard")]
+        for claim in _claims_of(job):
+            for place in self._named(("PersistentVolumeClaim", namespace, claim)):
+                volume = dig(self._documents[place].data, "spec", "volumeName")
+                keys += [("PersistentVolume", "", str(volume))]
+        places = (place for key in keys for place in self._named(key))
+        return (place for place in places if _is_dependant(self._documents[place]))
 
     def _named(self, key: Key) -> list[int]:
         return [place for place in self._places.get(key, ()) if place in self._documents]
@@ -163,9 +167,30 @@ def _namespace(data: Object) -> str:
     return str(dig(data, "metadata", "namespace") or "")
 
 
-def _is_workload(document: Document) -> bool:
+def _is_dependant(document: Document) -> bool:
     """One that tfgen made: somebody's own Deployment may have the same name."""
     labels = dig(document.data, "metadata", "labels")
     is_ours = isinstance(labels, dict) and any(key.startswith("tfgen.dev/") for key in labels)
-    pod = dig(document.data, "spec", "template", "spec")
-    return is_ours and isinstance(dig(pod, "containers", 0, "name"), str)
+    spec = dig(document.data, "spec")
+    sign = dig(spec, "template", "spec", "containers", 0, "name") or dig(spec, "csi", "driver")
+    return is_ours and isinstance(sign, str)
+
+
+def _roles(job: Object) -> Object:
+    roles = dig(job, "spec", "tfReplicaSpecs")
+    return roles if isinstance(roles, dict) else {}
+
+
+def _claims_of(job: Object) -> Iterator[str]:
+    for role in _roles(job).values():
+        volumes = dig(role, "template", "spec", "volumes")
+        for volume in volumes if isinstance(volumes, list) else ():
+            yield str(dig(volume, "persistentVolumeClaim", "claimName"))
+
+
+def _without_null_roles(job: Document) -> Document:
+    """A chart leaves one behind for a role that is off, and the API server drops it."""
+    roles = {name: role for name, role in _roles(job.data).items() if role is not None}
+    if len(roles) == len(_roles(job.data)):
+        return job
+    return job.with_data(job.data | {"spec": job.data["spec"] | {"tfReplicaSpecs": roles}})

@@ -24,6 +24,7 @@ from tfgen.render.hashes import annotated
 
 API_ANNOTATION = "tfgen.dev/api"
 KINDS = (GENERATOR, OVERLAY, VALIDATOR)
+_FIELDS = {OVERLAY: "transformers", VALIDATOR: "validators"}
 # Kustomize mends references only after its last function has run.
 _TOO_EARLY = ("stale-reference",)
 
@@ -46,8 +47,8 @@ def as_legacy_plugin(config_file: str, stdin: Source) -> tuple[str, list[Finding
 def _run(
     received: WrittenDocument, given: Sequence[WrittenDocument]
 ) -> tuple[list[str], list[Finding]]:
-    config = _as_written(received)
-    raise_on_errors(list(_config_faults(config)))
+    field, config = _as_written(received)
+    raise_on_errors(list(_config_faults(config, field)))
     # A generator is given its own config as an item.
     items = Items([each for each in given if _identity(each) != _identity(config)])
     if config.kind == VALIDATOR:
@@ -79,28 +80,33 @@ def _identity(document: Document) -> tuple[object, ...]:
     return document.kind, dig(metadata, "name"), dig(metadata, "namespace")
 
 
-def _as_written(config: WrittenDocument) -> Document:
-    """The config from its file, if that is found: Kustomize hands `1.10` over as `1.1`."""
+def _as_written(config: WrittenDocument) -> tuple[str | None, Document]:
+    """The field that lists the config, and its file's version: Kustomize turns `1.10` to `1.1`."""
     with suppress(InputError):
-        for document in _listed_configs():
+        for field, document in _listed_configs():
             if _identity(document) == _identity(config):
-                return document
-    return config
+                return field, document
+    return None, config
 
 
-def _listed_configs() -> Iterator[Document]:
+def _listed_configs() -> Iterator[tuple[str, Document]]:
     """Kustomize runs a function in the folder of the kustomization that lists it."""
     tree, kustomization = Tree.around(Path()), kustomization_in(Path())
     for document in read(kustomization) if kustomization and tree.holds(kustomization) else ():
         for field in ("generators", "transformers", "validators"):
             for entry in map(str, dig(document.data, field) or ()):
                 if "\n" in entry:
-                    yield from parse(Source(f"<{field} of {kustomization}>", entry))
+                    inline = parse(Source(f"<{field} of {kustomization}>", entry))
+                    yield from ((field, each) for each in inline)
                 elif tree.holds(Path(entry)) and Path(entry).is_file():
-                    yield from read(entry)
+                    yield from ((field, each) for each in read(entry))
 
 
-def _config_faults(config: Document) -> Iterator[Finding]:
+def _config_faults(config: Document, field: str | None) -> Iterator[Finding]:
+    # As a transformer, a validator would empty the build. As a generator, neither sees an object.
+    if field and field != (wanted := _FIELDS.get(config.kind, field)):
+        message = f"a {config.kind} cannot work under `{field}:`"
+        yield INVALID_SETTING.at(config.locate(("kind",)), message, f"List it under `{wanted}:`.")
     if config.kind not in KINDS:
         message = f"tfgen-krm cannot run a {quoted(config.kind)}{did_you_mean(config.kind, KINDS)}"
         yield INVALID_SETTING.at(config.locate(("kind",)), message, f"Use {listed(KINDS)}.")

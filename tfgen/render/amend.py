@@ -1,10 +1,11 @@
-"""Changes finished TFJobs, and the workloads that were generated beside them."""
+"""Changes finished TFJobs, and the dependants that were generated beside them."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from tfgen.documents import Object
 from tfgen.jobfile import Job
+from tfgen.render.hashes import plain_name
 from tfgen.render.library import call_library
 from tfgen.render.rebase import rebased
 
@@ -17,16 +18,16 @@ _HASHED = "function(objects) tf.objects(tf.fromObjects(objects) + tf.hashedName(
 def amended(families: Sequence[list[Object]], changes: Sequence[Job]) -> list[list[Object]]:
     """Each family after its change, with any new companions. Raises LibraryError.
 
-    A family is a TFJob, first, and the preparation Jobs and Deployments that belong to it.
+    A family is a TFJob, first, and its preparation Jobs, TensorBoard and bucket volumes.
     """
     inputs = [
         {
             "job": job,
             "metadata": change.metadata,
             "spec": change.spec,
-            "workloads": workloads,
+            "dependants": dependants,
         }
-        for (job, *workloads), change in zip(families, changes, strict=True)
+        for (job, *dependants), change in zip(families, changes, strict=True)
     ]
     results = call_library(_AMENDED, inputs)
     return [_family(family[1:], result) for family, result in zip(families, results, strict=True)]
@@ -37,7 +38,12 @@ def hashed(families: Sequence[list[Object]]) -> list[list[Object]]:
     return call_library(_HASHED, families)
 
 
-def _family(workloads: list[Object], result: Object) -> list[Object]:
-    versions = zip(workloads, result["before"], result["after"], strict=True)
-    followed = [each | {"spec": rebased(each["spec"], old, new)} for each, old, new in versions]
+def _family(dependants: list[Object], result: Object) -> list[Object]:
+    remade = {(each["kind"], plain_name(each)) for each in result["objects"]}
+    versions = zip(dependants, result["before"], result["after"], strict=True)
+    followed = [
+        rebased(each, old, new)
+        for each, old, new in versions
+        if (each["kind"], plain_name(each)) not in remade
+    ]
     return [*result["objects"], *followed]

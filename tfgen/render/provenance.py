@@ -130,7 +130,11 @@ def _container_settings(container: Object, path: FieldPath) -> Iterator[FieldPat
     if path[0] == "env" and name:
         yield ("env", name)
     elif path[0] == "volumeMounts" and name:
-        yield from [("storage", name, *path[2:3]), ("storage", name)]
+        # Of two mounts at one path, an overlay may have written only the other.
+        place = dig(container, *path[:2], "mountPath")
+        rivals = [dig(m, "name") for m in container[path[0]] if dig(m, "mountPath") == place]
+        for each in (name, *rivals):
+            yield from [("storage", each, *path[2:3]), ("storage", each)]
     elif path[0] == "resources" and path[2:3] in (("cpu",), ("memory",)):
         yield from [path, ("resources", path[2])]
     else:
