@@ -73,8 +73,7 @@ def test_a_kustomize_prefix_keeps_hosts_and_references_right(tmp_path, api):
         """
     )
     (tmp_path / "job.yaml").write_text(to_yaml(converted(*manifests.objects, api=api)[0]))
-    page = (REPOSITORY / "docs/jobset.md").read_text()
-    references = page[page.index("nameReference:") :].partition("```")[0]
+    references = (REPOSITORY / "overlays/references/name-references.yaml").read_text()
     (tmp_path / "references.yaml").write_text(references)
     (tmp_path / "kustomization.yaml").write_text(
         "namePrefix: prod-\nresources: [job.yaml]\nconfigurations: [references.yaml]\n"
