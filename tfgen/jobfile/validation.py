@@ -9,6 +9,7 @@ from typing import Any
 import jsonschema_rs
 
 from tfgen.documents import Object, dig
+from tfgen.documents.instance_paths import path_of_error
 from tfgen.findings import FieldPath, Finding, Location, format_path
 from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING, UNKNOWN_SETTING
 from tfgen.jobfile.schema import all_fields, child_of, entry_of, resolved, schema_at, types_of
@@ -65,7 +66,7 @@ class Validator:
         data = without_nulls(data)
         by_field: dict[FieldPath, Finding] = {}
         for error in self._compiled.iter_errors(data):
-            path = _path_in(data, error.instance_path)
+            path = path_of_error(error, data)
             for field, finding in self._explained(error, data, path, locate):
                 by_field.setdefault(field, finding)
         return list(by_field.values())
@@ -125,15 +126,6 @@ def empty_entries(
         elif "x-noun" not in schema:  # under a role, null removes the job's entry
             faults += empty_entries(item, child_of(schema, key), locate, field)
     return faults
-
-
-def _path_in(data: Any, steps: list[str | int]) -> FieldPath:
-    """The validator reports a key such as `1` as a number."""
-    path: FieldPath = ()
-    for step in steps:
-        holder = dig(data, *path)
-        path = (*path, str(step) if isinstance(holder, dict) else int(step))
-    return path
 
 
 def _bad_names(

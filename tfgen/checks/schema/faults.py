@@ -12,6 +12,7 @@ from tfgen.checks.schema.compiled import OPTIONAL, Schema, element_of
 from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.schema.unknown_keys import SchemaFault, fields_among_roles, unknown_key_faults
 from tfgen.documents import Document, Object, dig
+from tfgen.documents.instance_paths import path_of_error
 from tfgen.findings import FieldPath, Rule, declare_rule
 from tfgen.phrases import described, did_you_mean, listed, quoted
 
@@ -79,7 +80,7 @@ def schema_faults(
     unknown_text: Collection[FieldPath] = (),
 ) -> Outcome:
     """At most one fault for each field, and none for a field that a stray key stands for."""
-    errors = [(_path_of(error, document.data), error) for error in schema.errors(document.data)]
+    errors = [(path_of_error(each, document.data), each) for each in schema.errors(document.data)]
     if not errors:
         return Outcome([], [], [])
     faults = list(fields_among_roles(schema, document))
@@ -111,16 +112,6 @@ def _unexpected(error: ValidationError) -> list[str]:
     keys = set(error.kind.as_dict()["unexpected"])
     assert isinstance(error.instance, dict)
     return [key for key in error.instance if key in keys]
-
-
-def _path_of(error: ValidationError, data: Any) -> FieldPath:
-    """The validator reports a map's key as a number if it looks like one."""
-    path: FieldPath = ()
-    for step in error.instance_path:
-        if isinstance(parent := dig(data, *path), dict) and isinstance(step, int):
-            step = next(key for key in parent if re.fullmatch(rf"\+?0*{step}", key))
-        path = (*path, step)
-    return path
 
 
 def _is_within(path: FieldPath, others: Collection[FieldPath]) -> bool:
