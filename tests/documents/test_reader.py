@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tfgen.documents import Plain, Source, parse, read
+from tfgen.documents import Plain, Source, parse, read, to_yaml
 from tfgen.findings import InputError
 
 CLEAN = "kind: A\nspec:\n  name: café\n  items:\n  - one\n  - two: 2\n"
@@ -102,6 +102,20 @@ def test_json_reads_as_json(ensure_ascii):
         ("a: &a [*a]\n", "yaml-syntax", 1, "*a"),
         ("a: 1\nname: {{ .Values.name }}\n", "unrendered-template", 2, "template"),
         ("{{- if .Values.on }}\na: 1\n{{- end }}\n", "unrendered-template", 1, "template"),
+        ("\n```yaml\na: 1\n```\n", "yaml-syntax", 2, "code fence"),
+        ("a: 1\n```\n", "yaml-syntax", 2, "code fence"),
+        ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", "yaml-syntax", 2, "conflict"),
+        ("<!DOCTYPE html>\n<p>\n<p>\n<p>\n<style>a: b; c: d", "yaml-syntax", 1, "web page"),
+        ("cat <<EOF | kubectl apply -f -\na: 1\nEOF\n", "yaml-syntax", 1, "shell command"),
+        ("a:\n\xa0\xa0b: 1\n", "yaml-syntax", 2, "no-break space (U+00A0)"),
+        ("a:\n  b:\xa0c\n", "yaml-syntax", 2, "no-break space"),
+        ("a:\n-\xa0b\n", "yaml-syntax", 2, "no-break space"),
+        ("a: 1\n\xa0\nb: 2\n", "yaml-syntax", 2, "no-break space"),
+        ("a:\n- b:\xa0c\n  d: e\n", "yaml-syntax", 2, "no-break space"),
+        ('{\n\xa0"a": 1}', "yaml-syntax", 2, "no-break space"),
+        ("a: |\n  \xa0b\nc:\n\u3000d: 1\n", "yaml-syntax", 4, "ideographic space"),
+        ("\u200ba: 1\n", "yaml-syntax", 1, "zero width space"),
+        ("a: 1\n---\n\ufeffb: 1\n", "yaml-syntax", 3, "byte-order mark"),
         pytest.param("[" * 100_000, "limit-exceeded", 1, "nested", id="deep"),
     ],
 )
@@ -109,6 +123,28 @@ def test_unreadable_text_names_the_cause(text, rule, line, words):
     finding = refusal(text)
     assert (finding.rule, finding.line) == (rule, line)
     assert words in finding.message
+
+
+@pytest.mark.parametrize("value", ["\xa0a", "a:\xa0b", "-\xa0a", "a\n\xa0b", "\u200ba", "\ufeffa"])
+def test_a_no_break_space_within_text_is_text(value):
+    data = {"a": [value, {value.replace(":", "").replace("-", ""): value}]}
+    assert documents(to_yaml([data]))[0].data == data
+
+
+def test_a_colon_in_unquoted_text_gets_its_own_fix():
+    assert "in quotes" in refusal("a: echo done: yes\n").fix
+    assert "in quotes" not in refusal("a: 1\n  b: 2\n").fix
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_every_offset_of_a_long_text_has_its_line(ending):
+    lines = ["x" * length for length in (0, 1022, 0, 3000, *range(90))]
+    source, offset = Source("in.yaml", ending.join(lines)), 0
+    for number, line in enumerate(lines, start=1):
+        for column in {0, len(line) // 2, len(line)}:
+            place = source.locate(offset + column)
+            assert (place.line, place.column) == (number, column + 1)
+        offset += len(line + ending)
 
 
 def test_alias_expansion_is_bounded():

@@ -17,6 +17,8 @@ EXIT_PIPE_CLOSED = 141
 
 def print_output(text: str) -> None:
     """As UTF-8 whatever the locale, since other programs read it."""
+    if sys.stdout is None:
+        raise TfgenError("standard output is closed")
     sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
     sys.stdout.buffer.flush()
 
@@ -28,8 +30,8 @@ def print_findings(findings: Sequence[Finding]) -> None:
         click.echo(findings_text(findings, wants_colour(sys.stderr)), err=True, nl=False)
 
 
-def wants_colour(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR")
+def wants_colour(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and not os.environ.get("NO_COLOR")
 
 
 @contextmanager

@@ -60,12 +60,14 @@ class Builder:
         self._offset = offset
         self._resolved: dict[str, Scalar] = {}
         self._anchors: dict[str, tuple[Any, int, int]] = {}
+        # By id. It holds the values too, so that no id is used again.
+        self._measured: dict[int, tuple[Any, int, int]] = {}
         self._expansion = 0
         self._faults: list[Finding] = []
 
     def document(self) -> tuple[Any, list[Finding]]:
         """The next document's value, and the faults that did not stop the reading."""
-        self._anchors, self._faults = {}, []
+        self._anchors, self._measured, self._faults = {}, {}, []
         value = self._value(self._next_event(), 0)
         return (_unshared(value) if self._anchors else value), self._faults
 
@@ -89,7 +91,7 @@ class Builder:
             while type(item := self._next_event()) is not SequenceEndEvent:
                 value.append(self._value(item, depth + 1))
         if event.anchor is not None:
-            self._anchors[event.anchor] = (value, *_measure(value))
+            self._anchors[event.anchor] = self._measure(value)
         if event.tag is not None and not event.tag.startswith(_CORE_TAG):
             message = f"{quoted(event.tag)} is read as a YAML tag, not as text"
             self._faults.append(UNKNOWN_TAG.at(self._locate(event), message))
@@ -137,27 +139,25 @@ class Builder:
             raise InputError([too_deep(self._locate(event))])
         return value
 
+    def _measure(self, value: Any) -> tuple[Any, int, int]:
+        """The value, its size as the alias limit counts it, and its height."""
+        if not isinstance(value, dict | list):
+            return value, 1 + (len(value) // 64 if isinstance(value, str) else 0), 0
+        if id(value) not in self._measured:
+            size, height = 1, 0
+            if isinstance(value, dict):
+                size += sum(map(len, value)) // 64
+            for item in value.values() if isinstance(value, dict) else value:
+                _, item_size, item_height = self._measure(item)
+                size, height = size + item_size, max(height, item_height)
+            self._measured[id(value)] = value, size, height + 1
+        return self._measured[id(value)]
+
     def _locate(self, event: Any) -> Location:
         return self._source.locate(self._offset + event.start_mark.index)
 
     def _refuse(self, rule: Rule, event: Any, message: str, fix: str) -> NoReturn:
         raise InputError([rule.at(self._locate(event), message, fix)])
-
-
-def _measure(value: Any) -> tuple[int, int]:
-    """The value's size, as the alias limit counts it, and its height."""
-    size, height, level = 0, -1, [value]
-    while level:
-        size += len(level) + sum(len(item) for item in level if type(item) is str) // 64
-        size += sum(len(key) for item in level if type(item) is dict for key in item) // 64
-        height += 1
-        level = [
-            child
-            for item in level
-            if type(item) in (dict, list)
-            for child in (item.values() if type(item) is dict else item)
-        ]
-    return size, height
 
 
 def _unshared(value: Any) -> Any:

@@ -9,12 +9,13 @@ from pathlib import Path
 import yaml
 
 from tfgen.documents.builder import SYNTAX, Builder
+from tfgen.documents.causes import false_layout, known_cause, syntax_finding
 from tfgen.documents.files import StrPath
 from tfgen.documents.scalars import resolve
 from tfgen.documents.source import Source
 from tfgen.documents.written import WrittenDocument
-from tfgen.findings import Finding, InputError, Location, declare_rule
-from tfgen.limits import LIMIT_EXCEEDED, MAX_INPUT_BYTES, too_deep
+from tfgen.findings import InputError, Location, declare_rule
+from tfgen.limits import LIMIT_EXCEEDED, MAX_INPUT_BYTES
 from tfgen.progress import tracked
 
 UNREADABLE = declare_rule(
@@ -23,20 +24,12 @@ UNREADABLE = declare_rule(
     reason="The file is missing, closed to this user, or not Unicode text.",
     fix="Check the path and the file's permissions.",
 )
-TEMPLATE = declare_rule(
-    "unrendered-template",
-    "error",
-    reason="A Helm or Jinja template is not YAML until it is rendered.",
-    fix="Render it first, as in `helm template CHART | tfgen validate -`. "
-    "If the braces are meant as text, put the value in quotes.",
-)
 
 STDIN_NAME = "<stdin>"
 # What JSON allows in a string and libyaml does not: surrogate pairs, and some raw characters.
 _JSON_ONLY = re.compile(
     r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
 )
-_TEMPLATE_ACTION = re.compile(r"^[ \t]*(?:- +)?(?:[^\s#][^#\n]*: +)?(\{\{|\{%)", re.MULTILINE)
 
 
 def read(path: StrPath) -> list[WrittenDocument]:
@@ -46,6 +39,10 @@ def read(path: StrPath) -> list[WrittenDocument]:
 
 def read_source(path: StrPath) -> Source:
     name = STDIN_NAME if path == "-" else str(path)
+    if path == "-" and sys.stdin is None:
+        raise InputError(
+            [UNREADABLE.at(Location(name), "standard input is closed", "Name a file.")]
+        )
     try:
         if path == "-":
             content = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
@@ -71,13 +68,16 @@ def parse(source: Source) -> list[WrittenDocument]:
     """The documents of a text, less the empty ones."""
     source = _with_yaml_escapes(source)
     try:
-        return list(tracked(_documents(source), "Reading documents:"))
+        documents = list(tracked(_documents(source), "Reading documents:"))
     except yaml.YAMLError as error:
-        raise InputError([_syntax_finding(source, error)]) from None
+        raise InputError([syntax_finding(source, error)]) from None
     except InputError as error:
         fault = error.findings[0]
-        template = fault.rule == SYNTAX.id and _template_finding(source, fault.line)
-        raise InputError([template or fault]) from None
+        cause = fault.rule == SYNTAX.id and known_cause(source, fault.line)
+        raise InputError([cause or fault]) from None
+    if finding := false_layout(source):
+        raise InputError([finding])
+    return documents
 
 
 def _documents(source: Source) -> Iterator[WrittenDocument]:
@@ -102,27 +102,3 @@ def _with_yaml_escapes(source: Source) -> Source:
         return match[0] if character == "\\" else f"\\U{ord(character):08x}"
 
     return Source(source.name, _JSON_ONLY.sub(escape, source.text), source.encoding)
-
-
-def _syntax_finding(source: Source, error: yaml.YAMLError) -> Finding:
-    if isinstance(error, yaml.reader.ReaderError):
-        offset = len(source.text.encode()[: error.position].decode(errors="ignore"))
-        message = f"the control character U+{error.character:04X} is not allowed in YAML"
-        return SYNTAX.at(source.locate(offset), message, "Remove it.")
-    assert isinstance(error, yaml.MarkedYAMLError)
-    location = source.locate(error.problem_mark.index if error.problem_mark else 0)
-    if "nesting depth" in (error.problem or ""):  # libyaml looks ahead, and may notice first
-        return too_deep(location)
-    if re.match(r"[ -]*\t", location.source_line):
-        return SYNTAX.at(location, "a tab is used for indentation", "Indent with spaces.")
-    message = " ".join(filter(None, [error.problem, error.context]))
-    return _template_finding(source, location.line) or SYNTAX.at(location, message)
-
-
-def _template_finding(source: Source, failed_line: int) -> Finding | None:
-    """Blames a template action on or just before the line where reading failed."""
-    for match in _TEMPLATE_ACTION.finditer(source.text):
-        location = source.locate(match.start(1))
-        if failed_line - 2 <= location.line <= failed_line:
-            return TEMPLATE.at(location, f"`{match[1]}` starts an unrendered template action")
-    return None

@@ -16,8 +16,9 @@ _MAP_END = yaml.MappingEndEvent()
 _LIST_START = yaml.SequenceStartEvent(None, None, True, flow_style=False)
 _LIST_END = yaml.SequenceEndEvent()
 _NO_FOLDING = 2**31 - 1
-# Line breaks in YAML 1.1 alone, and leading space that Go's reader gets wrong in a block.
-_UNSAFE_IN_BLOCK = re.compile(r"\A\s|[\x85\u2028\u2029]")
+# Line breaks in YAML 1.1 alone, leading space that Go's reader gets wrong in a block, and what
+# would look like indentation.
+_UNSAFE_IN_BLOCK = re.compile(r"\A[\s\u200b]|[\x85\u2028\u2029]")
 
 
 def to_yaml(documents: Iterable[Any]) -> str:
