@@ -15,6 +15,7 @@ from tfgen.jobfile.layers import Layer, Stack
 from tfgen.jobfile.overlay import Overlay
 from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
+from tfgen.jobfile.size import require_bounded
 from tfgen.jobfile.sweep import combinations, member_metadata
 from tfgen.jobfile.tensorboard import tensorboard_faults
 from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
@@ -71,6 +72,7 @@ def compose(
     faults = [*document.faults, *empty_entries(base.data, SCHEMA, base.locate)]
     jobs, failures = [], 0
     try:
+        require_bounded(stack)
         for member, values in tracked(combinations(stack), "Composing jobs:"):
             try:
                 jobs.append(_job(member, values, root, parameters or {}))

@@ -7,7 +7,7 @@ from typing import Any
 from tfgen.documents import Object, Plain, dig
 from tfgen.jobfile.coercion import as_text
 
-_REFERENCE = re.compile(r"\$\{([^{}]+)\}")
+REFERENCE = re.compile(r"\$\{([^{}]+)\}")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
@@ -41,6 +41,6 @@ def substituted(value: Any, parameters: Mapping[str, Any]) -> Any:
         return [substituted(item, parameters) for item in value]
     if not isinstance(value, str) or "${" not in value:
         return value
-    if (whole := _REFERENCE.fullmatch(value)) and whole[1] in parameters:
+    if (whole := REFERENCE.fullmatch(value)) and whole[1] in parameters:
         return parameters[whole[1]]
-    return _REFERENCE.sub(lambda match: as_text(parameters.get(match[1], match[0])), value)
+    return REFERENCE.sub(lambda match: as_text(parameters.get(match[1], match[0])), value)

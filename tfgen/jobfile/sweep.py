@@ -2,19 +2,17 @@
 
 import itertools
 import json
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from tfgen.documents import Document, Object, dig
-from tfgen.findings import FieldPath, Finding, InputError, raise_on_errors
+from tfgen.findings import FieldPath, Finding, raise_on_errors
 from tfgen.jobfile.coercion import as_text
 from tfgen.jobfile.layers import Layer, Stack
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
 from tfgen.jobfile.setting import nested, parse_path
-from tfgen.limits import LIMIT_EXCEEDED, MAX_JOBS
 from tfgen.phrases import described, quoted
 
 SWEEP_LABEL = "tfgen.dev/sweep"
@@ -40,13 +38,8 @@ def combinations(stack: Stack) -> Iterator[tuple[Stack, Object]]:
     if not isinstance(sweep, dict) or not sweep:
         yield stack, {}
         return
-    raise_on_errors([fault for key in sweep for fault in _faults(stack, sweep, key)])
-    count = math.prod(map(len, sweep.values()))
-    if count > MAX_JOBS:
-        shown = f"{count:,}" if count < 10**12 else "over a trillion"
-        message = f"the sweep has {shown} combinations, and the limit is {MAX_JOBS:,}"
-        fix = "Sweep fewer values, or split the sweep over several runs."
-        raise InputError([LIMIT_EXCEEDED.at(stack.locate(_SWEEP), message, fix)])
+    spellings = {parse_path(key): key for key in sorted(sweep, reverse=True)}
+    raise_on_errors([fault for key in sweep for fault in _faults(stack, sweep, key, spellings)])
     spec = {key: value for key, value in stack.data["spec"].items() if key != "sweep"}
     base = Stack(stack.layers, stack.data | {"spec": spec}, stack.faults)
     axes = [
@@ -93,12 +86,14 @@ def _choice(stack: Stack, key: str, index: int, value: Any) -> _Choice:
     return _Choice(name, as_text(value), Layer(Document(data, locate, source=source), data))
 
 
-def _faults(stack: Stack, sweep: Object, key: str) -> Iterator[Finding]:
+def _faults(
+    stack: Stack, sweep: Object, key: str, spellings: dict[FieldPath, str]
+) -> Iterator[Finding]:
     field, values, path = (*_SWEEP, key), sweep[key], parse_path(key)
     if path[:2] == _SWEEP or path in (("spec",), ("metadata",), ("metadata", "name")):
         message = f"{quoted(key)} cannot be swept"
         yield INVALID_SETTING.at(stack.locate(field, key=True), message, "Remove it.")
-    if other := next((k for k in sweep if k < key and parse_path(k) == path), None):
+    if (other := spellings[path]) != key:
         message = f"{quoted(other)} and {quoted(key)} are the same field"
         yield CONFLICTING_SETTINGS.at(stack.locate(field, key=True), message)
     if not isinstance(values, list) or not values:
