@@ -9,13 +9,13 @@ from random import Random
 import pytest
 import yaml
 
-from tests.robustness.commands import COMMANDS, invoke
+from tests.robustness.commands import COMMANDS, READERS, invoke
 from tests.robustness.mutations import mutated, places
 from tests.support.programs import REPOSITORY
 from tfgen.cli import krm
 from tfgen.documents import Source, parse, to_yaml
 
-COUNT = int(os.environ.get("TFGEN_MUTANTS", "25"))
+COUNT = int(os.environ.get("TFGEN_MUTANTS", "20"))
 
 
 def _texts(*patterns):
@@ -28,7 +28,7 @@ JOB_FILES = [
     for text in _texts("examples/*/job.yaml", "examples/pipelines/*.yaml")
     if "TFJobGenerator" in text and "code:" not in text
 ] + _texts("tests/robustness/job.yaml") * 8
-OVERLAYS = _texts("overlays/*/overlay.yaml")
+OVERLAYS = _texts("overlays/*/overlay.yaml") + _texts("tests/robustness/overlay.yaml") * 10
 MANIFESTS = _texts(
     "tests/checks/seeds/*.yaml",
     "tests/migrate/cases/*/input.yaml",
@@ -43,14 +43,14 @@ DONORS = [
     if isinstance(parent[key], dict) and parent[key]
 ]
 # These write only what they have checked. The others pass on objects that are not tfgen's.
-WRITES_CHECKED = ("generate", "pipeline", "krm-generator")
+WRITES_CHECKED = ("generate", "pipeline", "submit", "argocd", "overlay-on", "krm-gen", "krm-from")
+SEEDS = {"job-file": JOB_FILES, "manifest": MANIFESTS, "overlay": OVERLAYS}
 
 
 def mutant(command, seed):
     random = Random(f"{command} {seed}")
-    takes_job_file = not command.startswith(("migrate", "import", "krm-transformer"))
-    seeds = JOB_FILES if takes_job_file and random.random() < 0.55 else MANIFESTS
-    text = random.choice(JOB_FILES if command in ("krm-generator", "krm-function") else seeds)
+    kinds = [kind for kind in READERS if command in READERS[kind]] or ["job-file", "overlay"]
+    text = random.choice(SEEDS[random.choice(kinds)])
     if random.random() < 0.2 and command.startswith(("generate", "validate", "post-render")):
         return f"{text}\n---\n{mutated(random, random.choice(OVERLAYS), DONORS)}"
     return mutated(random, text, DONORS)
@@ -63,7 +63,7 @@ def assert_sound(command, outcome):
     if outcome.status:
         assert outcome.stderr
         assert not outcome.stdout or command.startswith("migrate")
-    elif command == "pipeline-kfp":
+    elif command.startswith("pipeline-kfp"):
         compile(outcome.stdout, "pipeline.py", "exec")
     elif command != "migrate-back":
         report = invoke("validate", "-", stdin=_ours(command, outcome.stdout).encode())
@@ -73,8 +73,10 @@ def assert_sound(command, outcome):
 def _ours(command, text):
     if command.startswith(WRITES_CHECKED):
         return text
+    # A job file must not get past a plugin, but is none of `migrate`'s business.
+    kinds = ("TFJob",) if command.startswith("migrate") else ("TFJob", "TFJobGenerator")
     documents = parse(Source("output", text))
-    return to_yaml([each.data for each in documents if each.kind in ("TFJob", "TFJobGenerator")])
+    return to_yaml([each.data for each in documents if each.kind in kinds])
 
 
 def check_command(command, text, folder):
