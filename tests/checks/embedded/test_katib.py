@@ -36,6 +36,8 @@ def setting(text):
             "`Complete`",
             setting('successCondition: status.conditions.#(type=="Complete")#'),
         ),
+        ("katib-old-api", "v1alpha3", {"kubeflow.org/v1beta1": "kubeflow.org/v1alpha3"}),
+        ("katib-old-api", "goTemplate", setting("goTemplate: {templateSpec: {}}")),
         ("unknown-field", "imag", {"image:": "imag: a\nimage:"}),
     ],
 )
@@ -92,6 +94,18 @@ GO_TEMPLATE = JOB.replace("'{{workflow.name}}-tf'", "{{.Trial}}").replace(
 )
 def test_templates_held_as_text_are_checked(head, template):
     text = head + textwrap.indent(template, " " * 4)
-    assert rules(text) == []
-    [finding] = findings(text, {"replicas: 2": "replicas: two"})
+    of_holder = [] if "ConfigMap" in head else ["katib-old-api"]
+    assert rules(text) == of_holder
+    *others, finding = findings(text, {"replicas: 2": "replicas: two"})
+    assert [each.rule for each in others] == of_holder
     assert finding.source_line.strip() == "replicas: two"
+
+
+def test_a_parameter_named_n_needs_quotes():
+    edits = {"name: rate": "name: n", "trialParameters.rate": "trialParameters.n"}
+    assert rules(EXPERIMENT, edits) == ["step-name-not-text"]
+
+
+def test_a_trials_name_is_shown_without_a_made_up_suffix():
+    [finding] = findings(EXPERIMENT, {"name: ranker": f"name: {'a' * 50}"})
+    assert f"`{'a' * 50}-<trial>-worker-1`" in finding.message

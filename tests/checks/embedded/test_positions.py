@@ -15,7 +15,7 @@ FAULTY = edited(
 )
 DATA = yaml.safe_load(FAULTY)
 SPEC = DATA["spec"]
-INLINE = {"name": "all", "dag": {"tasks": [{"name": "a", "inline": SPEC["templates"][0]}]}}
+INLINE = {"name": "train", "dag": {"tasks": [{"name": "a", "inline": SPEC["templates"][0]}]}}
 
 SPELLINGS = {
     "block": FAULTY,

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from tfgen.checks.embedded.statuses import missing_field
-from tfgen.checks.embedded.step import Step
+from tfgen.checks.embedded.step import CONDITIONS, FIELDS, Step
 from tfgen.checks.embedded.workflow import by_name
+from tfgen.checks.identity import identity_fault
+from tfgen.checks.merging import merge_roles
+from tfgen.checks.schema.compiled import schema_for
 from tfgen.documents import dig
 from tfgen.findings import Finding, declare_rule
 from tfgen.phrases import described, did_you_mean, listed, quoted
 
 ACTIONS = ("get", "create", "apply", "delete", "replace", "patch")
 STRATEGIES = ("strategic", "merge", "json")
-CONDITIONS = ("successCondition", "failureCondition")
-FIELDS = ("action", "mergeStrategy", "manifest", "manifestFrom", "setOwnerReference", "flags")
 NAME_PER_RUN = "Use `action: apply` with a name such as `name: '{{workflow.name}}-tf'`."
 
 INVALID = declare_rule(
@@ -70,24 +71,25 @@ CACHED = declare_rule(
     fix="Call `.set_caching_options(False)` on the ResourceOp.",
 )
 
+_SOURCES = ("manifest", "manifestFrom", "flags")
 _PER_ATTEMPT = {"pod.name", "retries", "node.name"}
 _BUILT_IN_GROUP = re.compile(r"[^./]+(/.*)?|.*\.k8s\.io/.*")
 
 
 def check_fields(step: Step) -> Iterator[Finding]:
-    known = (*FIELDS, *CONDITIONS)
     for key in step.resource:
-        if key not in known:
-            message = f"`resource` has no field {quoted(key)}{did_you_mean(key, known)}"
-            fix = f"Use {listed(known)}; other settings go on the template."
+        if key not in FIELDS:
+            message = f"`resource` has no field {quoted(key)}{did_you_mean(key, FIELDS)}"
+            fix = f"Use {listed(FIELDS)}; other settings go on the template."
             yield INVALID.at(step.at("resource", key, key=True), message, fix)
-    for key in known:
+    for key in FIELDS:
         if key in step.template:
             message = f"{quoted(key)} is on the template, where Argo does not read it"
             yield INVALID.at(step.at(key, key=True), message, "Move it under `resource`.")
     for key, choices in (("action", ACTIONS), ("mergeStrategy", STRATEGIES)):
         value = step.resource.get(key)
-        if value not in choices and "{{" not in str(value) and (value or key == "action"):
+        is_needed = key == "action" and key not in step.mistaken
+        if value not in choices and "{{" not in str(value) and (value or is_needed):
             message = f"{key} is {described(value)}"
             yield INVALID.at(step.at("resource", key), message, f"Use {listed(choices)}.")
     if step.action == "delete":
@@ -102,7 +104,7 @@ def check_manifest(step: Step) -> Iterator[Finding]:
     if manifest is not None and not isinstance(manifest, str):
         message = f"the manifest is {described(manifest)}, not text"
         yield INVALID.at(step.at("resource", "manifest"), message, "Write `manifest: |`.")
-    elif not any(map(step.resource.get, ("manifest", "manifestFrom", "flags"))):
+    elif not any(step.resource.get(key) or key in step.mistaken for key in _SOURCES):
         yield INVALID.at(step.at("resource", key=True), "the step has no manifest")
     elif step.manifest and len(step.manifest.documents) > 1 and step.creates:
         message = "the manifest holds a second object, and Argo can follow only one"
@@ -110,7 +112,17 @@ def check_manifest(step: Step) -> Iterator[Finding]:
         yield INVALID.at(step.manifest.documents[1].locate(), message, fix)
 
 
+def check_served(step: Step, release: str) -> Iterator[Finding]:
+    """For a step that only names an object, whose manifest need not be a whole one."""
+    target = step.target
+    is_named = target.api_version and target.kind and "{{" not in target.api_version + target.kind
+    if is_named and schema_for(target.api_version, target.kind, release) is None:
+        yield from merge_roles(filter(None, [identity_fault(target, release)]))
+
+
 def check_patch(step: Step) -> Iterator[Finding]:
+    if "mergeStrategy" in step.mistaken:
+        return
     is_strategic = step.resource.get("mergeStrategy") in (None, "", "strategic")
     version = step.target.api_version
     is_custom = bool(version) and not _BUILT_IN_GROUP.fullmatch(version)

@@ -73,7 +73,7 @@ def check_conditions(step: Step) -> Iterator[Finding]:
         return
     clauses: dict[str, list[Clause]] = {}
     for key in (SUCCESS, FAILURE):
-        if (text := _filled(step, key)) is None:
+        if key in step.mistaken or (text := _filled(step, key)) is None:
             continue
         try:
             clauses[key] = parse_condition(text)

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfgen.checks.embedded.manifest import Manifest
 from tfgen.checks.embedded.placeholder_rules import UNRESOLVED, check_quoted_numbers
-from tfgen.checks.embedded.placeholders import tag_of
+from tfgen.checks.embedded.placeholders import StandIn, tag_of
 from tfgen.checks.embedded.sites import Site
 from tfgen.checks.embedded.statuses import JobShape, missing_field
 from tfgen.checks.embedded.workflow import by_name
@@ -16,6 +16,7 @@ from tfgen.documents import Document, Object, dig
 from tfgen.findings import Finding, Location, declare_rule
 from tfgen.phrases import did_you_mean, listed, quoted
 
+API_VERSION = "kubeflow.org/v1beta1"
 TEMPLATE = ("spec", "trialTemplate")
 OPERATOR_LABEL = "training.kubeflow.org/"
 
@@ -47,7 +48,27 @@ CONDITION = declare_rule(
     fix="Remove it: Katib's default is right for a TFJob.",
 )
 
+OLD_API = declare_rule(
+    "katib-old-api",
+    "error",
+    reason=f"Current Katib serves only the Experiment of {API_VERSION}, which has no Go templates.",
+    fix=f"Write an Experiment of `{API_VERSION}`, with the job under `trialTemplate.trialSpec` and "
+    "`${trialParameters.NAME}` for each value. `tfgen migrate` changes only the TFJob inside.",
+)
+
+_TRIAL_SUFFIX = "x7k2q9bd"
 _CONDITION_TYPES = ("Created", "Running", "Restarting", "Suspended", "Succeeded", "Failed")
+
+
+def check_version(holder: Document) -> Iterator[Finding]:
+    if holder.kind not in ("Experiment", "StudyJob"):
+        return
+    if holder.api_version.startswith("kubeflow.org/v1alpha"):
+        message = f"Katib no longer serves the {holder.kind} of {quoted(holder.api_version)}"
+        yield OLD_API.at(holder.locate(("apiVersion",)), message)
+    elif holder.api_version == API_VERSION and dig(holder.data, *TEMPLATE, "goTemplate"):
+        place = holder.locate((*TEMPLATE, "goTemplate"), key=True)
+        yield OLD_API.at(place, f"{quoted(API_VERSION)} has no `goTemplate`")
 
 
 class Trial:
@@ -70,9 +91,14 @@ class Trial:
         is_known = self.holder.kind == "Experiment"
         name = dig(self.holder.data, "metadata", "name") if is_known else None
         namespace = dig(self.holder.data, "metadata", "namespace") if is_known else None
-        return {"name": f"{name or 'trial'}-x7k2q9bd"} | (
+        return {"name": f"{name or 'trial'}-{_TRIAL_SUFFIX}"} | (
             {"namespace": namespace} if namespace else {}
         )
+
+    @property
+    def stand_ins(self) -> list[StandIn]:
+        trait = f"is {len(_TRIAL_SUFFIX)} characters that Katib adds to the experiment's name"
+        return [StandIn(_TRIAL_SUFFIX, "<trial>", trait)]
 
     def findings(self) -> Iterator[Finding]:
         is_map = self.site.path[-1] == "trialSpec"

@@ -79,7 +79,8 @@ def check_owner(step: Step) -> Iterator[Finding]:
         message = f"with {cause} the job survives only if the workflow runs in {quoted(namespace)}"
         yield OWNER_NAMESPACE.at(place, message)
     could_be_owned = not (namespace and own) or namespace == own
-    if step.starts_job and could_be_owned and not (is_set or references or step.is_deleted_later):
+    is_meant_to_be = is_set or references or "setOwnerReference" in step.mistaken
+    if step.starts_job and could_be_owned and not (is_meant_to_be or step.is_deleted_later):
         message = "without setOwnerReference the job outlives its workflow"
         yield NO_OWNER.at(step.at("resource", key=True), message)
 

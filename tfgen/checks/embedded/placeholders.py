@@ -3,11 +3,20 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 # Argo's tags and Go's template actions, then Katib's own. `}}}` ends a flow map after a tag.
 PLACEHOLDER = re.compile(r"\{\{(?!\{)(?:(?!\{\{).)*?\}\}|\$\{trial(?:Parameters|Spec)\.[^{}\n]*\}")
 # A Go template action that writes nothing itself.
 CONTROL_ACTION = re.compile(r"\{\{-?\s*(?:(?:with|range|if|else|end)\b|/\*|\$\w+\s*:?=).*")
+
+
+class StandIn(NamedTuple):
+    """A value made up for one that each run decides, and how messages show and describe it."""
+
+    sample: str
+    shown: str
+    trait: str
 
 
 @dataclass(frozen=True)

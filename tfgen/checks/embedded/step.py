@@ -11,8 +11,14 @@ from tfgen.checks.embedded.statuses import JobShape
 from tfgen.checks.embedded.workflow import Workflow
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
+from tfgen.phrases import closest
 
 _ROLES = ("spec", "tfReplicaSpecs")
+CONDITIONS = ("successCondition", "failureCondition")
+FIELDS = (
+    *("action", "mergeStrategy", "manifest", "manifestFrom", "setOwnerReference", "flags"),
+    *CONDITIONS,
+)
 JOB_KINDS = ("TFJob", "PyTorchJob", "JobSet", "TrainJob")
 
 
@@ -36,6 +42,12 @@ class Step:
         """The object that the step acts on; an empty one if that cannot be read."""
         documents = self.manifest.documents if self.manifest else []
         return documents[0] if documents else Document({}, lambda *_: self.at("resource"))
+
+    @cached_property
+    def mistaken(self) -> set[str]:
+        """The fields that are there, but misspelt or misplaced, and so not also missing."""
+        meant = {closest(key, FIELDS) for key in self.resource if key not in FIELDS}
+        return {key for key in FIELDS if key in meant or key in self.template} - {*self.resource}
 
     @property
     def action(self) -> Any:

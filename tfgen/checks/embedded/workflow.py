@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 from typing import Any
 
-from tfgen.checks.embedded.placeholders import PLACEHOLDER, tag_of
+from tfgen.checks.embedded.placeholders import PLACEHOLDER, StandIn, tag_of
 from tfgen.checks.embedded.sites import call_paths, template_paths, workflow_spec_path
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath
@@ -56,6 +56,14 @@ class Workflow:
         name = _text(dig(self.data, "metadata", "name"))
         suffix = "1767225600" if self.document.kind == "CronWorkflow" else "x7k2q"
         return self.fixed_name or (name and f"{name}-{suffix}")
+
+    @property
+    def stand_ins(self) -> list[StandIn]:
+        trait = f"has {len(SAMPLE_UID)} characters, and often starts with a digit"
+        found = [StandIn(SAMPLE_UID, "{{workflow.uid}}", trait)]
+        if (name := self.sample_name) and not self.fixed_name:
+            found.append(StandIn(name, "{{workflow.name}}", f"has {len(name)} characters"))
+        return found
 
     @cached_property
     def parameters(self) -> dict[str, Object]:
