@@ -99,4 +99,5 @@ def test_import_then_generate_gives_an_equivalent_job(tmp_path, shape):
         if prefix := old["metadata"].pop("generateName", None):
             old["metadata"]["name"] = prefix.rstrip("-")
         assert behaviour(new) == behaviour(old), result.name
-        assert len(after) == len(before), result.name
+        added = [each for each in after if each["metadata"]["name"].endswith("-tensorboard")]
+        assert len(after) - len(added) == len(before), result.name

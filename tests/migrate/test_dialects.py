@@ -3,10 +3,12 @@ import copy
 import pytest
 
 from tests.migrate.jobs import job, list_job, map_job, migrated, role
+from tfgen.checks.embedded.conditions import FAILURE_CONDITION
 from tfgen.documents import Document
 from tfgen.migrate import migrate_documents
 
 V1 = "kubeflow.org/v1"
+ALWAYS = {"restartPolicy": "Always"}
 ON_FAILURE = {"restartPolicy": "OnFailure"}
 
 
@@ -51,6 +53,9 @@ def test_the_shape_decides_the_clean_up_policy(old, policy):
         (list_job(role(pod={"restartPolicy": "Never"})), "Master", "Never"),
         (list_job(role(pod={"restartPolicy": "Always"})), "Master", "OnFailure"),
         (list_job(role(), role(tfReplicaType="PS")), "PS", "Always"),
+        (list_job(role(), role(tfReplicaType="WORKER")), "Worker", "Always"),
+        (list_job(role(), role(tfReplicaType="WORKER", pod=ALWAYS)), "Worker", "Always"),
+        (list_job(role(tfReplicaType="WORKER", pod=ALWAYS)), "Worker", "OnFailure"),
         (map_job(roles={"Worker": role(pod=ON_FAILURE)}), "Worker", None),
         (map_job(roles={"PS": role(pod=ON_FAILURE, restartPolicy="Never")}), "PS", "Never"),
     ],
@@ -82,6 +87,7 @@ def test_a_port_that_the_container_lists_gets_the_operators_name():
         (list_job(role()), "no longer gets the variable TF_CONFIG"),
         (list_job(role()) | {"status": {"state": "Running"}}, "dropped the old `status`"),
         (map_job() | {"metadata": {"clusterName": ""}}, "dropped `clusterName`"),
+        (list_job(role()) | {"metadata": {"name": "a" * 54}}, "to 40 characters"),
         (map_job(V1, onExit={}), "dropped `onExit`"),
         (map_job(V1, roles={"PS": role(tfReplicaType="PS")}), "dropped `tfReplicaType`"),
         (map_job(roles={"Worker": role(), "Evaluator": role()}), "evaluator is now listed"),
@@ -121,6 +127,7 @@ OTHER_PORT = {"ports": [{"name": "tfjob-port", "containerPort": 1}]}
         (list_job(role({"resources": {"limits": GPUS}})), "asks for both"),
         (map_job(roles={"PS": role(), "Ps": role()}), "one role to the operator"),
         (map_job(V1, backoffLimit=1, runPolicy={"backoffLimit": 2}), "but `runPolicy.backoff"),
+        (list_job(role()) | {"metadata": {"name": "a" * 55}}, "to 40 characters"),
         (map_job(runPolicy="All"), "`runPolicy` is the text"),
     ],
 )
@@ -175,6 +182,21 @@ def test_a_patch_step_gets_no_defaults():
 def test_a_step_that_waits_for_the_start_needs_a_decision():
     errors = migrated(step(OLD_TEXT, successCondition="status.state == Running"))[2]
     assert "waits for a job to start" in errors
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("status.tfReplicaStatuses.PS.failed>0", "status.replicaStatuses.PS.failed>0"),
+        ("status.state == Failed", FAILURE_CONDITION),
+    ],
+)
+def test_a_step_that_waits_for_an_active_pod_still_does(old, new):
+    success = "status.tfReplicaStatuses.PS.active>0"
+    result, _, errors = migrated(step(OLD_TEXT, successCondition=success, failureCondition=old))
+    resource = result["spec"]["templates"][0]["resource"]
+    assert resource["successCondition"] == "status.replicaStatuses.PS.active>0"
+    assert (resource["failureCondition"], errors) == (new, "")
 
 
 def test_a_manifest_that_placeholders_shape_is_refused():

@@ -185,3 +185,25 @@ def test_any_job_comes_back_equivalent(folder, worker, ps, policy):
     job = map_job(V1, {"Worker": worker, "PS": ps or worker}, runPolicy=policy)
     _, (generated,) = round_trip(folder, job)
     assert behaviour(generated) == behaviour(job)
+
+
+def with_logs(log_dir):
+    mount = {"volumeMounts": [{"name": "logs", "mountPath": "/logs"}]}
+    volume = {"volumes": [{"name": "logs", "persistentVolumeClaim": {"claimName": "logs"}}]}
+    return list_job(role(mount, volume), tensorboard={"logDir": log_dir, "serviceType": "NodePort"})
+
+
+@pytest.mark.parametrize("log_dir", ["/logs/run", "gs://experiments/run"])
+def test_an_old_tensorboard_becomes_the_job_files(folder, log_dir):
+    [written], objects = round_trip(folder, with_logs(log_dir))
+    assert written["spec"]["tensorboard"] == {"logDir": log_dir}
+    assert {each["kind"] for each in objects} == {"TFJob", "Deployment", "Service"}
+    notes = [each.message for each in import_job(folder / "input.yaml").findings]
+    [note] = [each for each in notes if "tensorboard" in each]
+    assert "dropped its `serviceType`" in note
+
+
+def test_a_tensorboard_that_could_not_read_its_logs_is_dropped_with_the_reason(folder):
+    result = import_job(saved(folder, with_logs("/tmp/run")))
+    assert "tensorboard" not in result.text
+    assert any("on none of the job's volumes" in each.message for each in result.findings)

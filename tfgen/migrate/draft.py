@@ -1,6 +1,7 @@
 """A document while it is being changed."""
 
 import copy
+import json
 from typing import Any
 
 from tfgen.documents import Document, dig
@@ -27,6 +28,11 @@ class Draft:
 
     def get(self, *path: str | int) -> Any:
         return dig(self._whole, *self.path, *path)
+
+    def as_typed(self, *path: str | int) -> str:
+        """A number or a boolean as it was written, such as `1.10` or `no`."""
+        typed = dig(self.document.as_typed(), *self.origin((*self.path, *path)))
+        return str(typed) if isinstance(typed, str) else json.dumps(self.get(*path))
 
     def has(self, key: str) -> bool:
         return key in self.fields()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tfgen.checks.embedded.placeholders import mask
 from tfgen.checks.embedded.positions import TextField
@@ -107,7 +108,7 @@ class Migration:
                 parent.report(NOT_EDITABLE, key, message, fix)
             return
         text_field = TextField(holder.original(), path)
-        drafts = [self.draft(_placed_in(text_field, each), is_patch) for each in documents]
+        drafts = [self.draft(_Placed(text_field, each), is_patch) for each in documents]
         findings = [finding for draft in drafts for finding in draft.findings]
         if not has_errors(findings):
             text, faults = edited_text(list(zip(documents, drafts, strict=True)))
@@ -145,9 +146,16 @@ def job_paths(document: Document) -> Iterator[FieldPath]:
                 yield (*each.path, *site.path)
 
 
-def _placed_in(text_field: TextField, document: Document) -> Document:
-    def locate(path: FieldPath, key: bool) -> Location:
-        inner = document.locate(path, key)
-        return text_field.locate_line(inner.line, inner.column, path)
+class _Placed(Document):
+    """A document read from a string, whose findings point into the file that holds the string."""
 
-    return Document(document.data, locate)
+    def __init__(self, text_field: TextField, document: Document) -> None:
+        def locate(path: FieldPath, key: bool) -> Location:
+            inner = document.locate(path, key)
+            return text_field.locate_line(inner.line, inner.column, path)
+
+        super().__init__(document.data, locate)
+        self._inner = document
+
+    def as_typed(self) -> Any:
+        return self._inner.as_typed()

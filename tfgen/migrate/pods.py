@@ -3,6 +3,7 @@
 from tfgen.migrate.dialects import Dialect
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import FIELD_DROPPED, NEEDS_DECISION, REWRITTEN
+from tfgen.migrate.slips import quote_text
 from tfgen.phrases import quoted
 
 TRAINER = "tensorflow"
@@ -14,6 +15,7 @@ _OLD_GPU, _GPU = "alpha.kubernetes.io/nvidia-gpu", "nvidia.com/gpu"
 def upgrade_pod(role: Draft, dialect: Dialect) -> None:
     pod = role.part("template", "spec")
     _name_sole_container(pod)
+    quote_text(role.part("template"))
     for container in pod.children("initContainers") + pod.children("containers"):
         for amounts in container.children("resources"):
             _rename_gpus(amounts)

@@ -31,11 +31,17 @@ def gather_roles(spec: Draft, dialect: Dialect) -> None:
         _repair_names(spec.part("tfReplicaSpecs"), dialect)
 
 
-def settle_restart_policy(role: Draft, dialect: Dialect) -> None:
+def deciding_role(spec: Draft) -> str:
+    """The role whose exit makes the job succeed."""
+    roles = spec.fields("tfReplicaSpecs")
+    return next((name for name in ("Chief", "Master") if name in roles), "Worker")
+
+
+def settle_restart_policy(role: Draft, dialect: Dialect, decides: bool) -> None:
     """The pod's policy counted up to v1alpha1. Since then the role's replaces it."""
     pod = role.part("template", "spec")
     if dialect is Dialect.ROLE_LIST and pod.fields() and not role.get("restartPolicy"):
-        _lift_restart_policy(role, pod)
+        _lift_restart_policy(role, pod, decides)
     elif dialect.predates_v1 and pod.has("restartPolicy"):
         policy, in_force = pod.get("restartPolicy"), role.get("restartPolicy") or "Never"
         message = (
@@ -47,15 +53,15 @@ def settle_restart_policy(role: Draft, dialect: Dialect) -> None:
         pod.remove("restartPolicy")
 
 
-def _lift_restart_policy(role: Draft, pod: Draft) -> None:
+def _lift_restart_policy(role: Draft, pod: Draft, decides: bool) -> None:
     policy = pod.get("restartPolicy")
     if pod.has("restartPolicy"):
         pod.move("restartPolicy", role, "restartPolicy", before="template")
-    if policy in (None, "Always") and role.name != "PS":
+    if policy in (None, "Always") and decides:
         role.set("restartPolicy", "OnFailure", before="template")
         message = (
-            f"the pods of {quoted(role.name)} ran with `restartPolicy: Always`, under which they "
-            "would never finish today; wrote `OnFailure`"
+            f"the pods of {quoted(role.name)} ran with `restartPolicy: Always`, under which the "
+            "job would never succeed today; wrote `OnFailure`"
         )
         fix = "Set `runPolicy.backoffLimit` to bound the restarts."
         role.report(BEHAVIOUR_CHANGED, "restartPolicy", message, fix)

@@ -10,6 +10,8 @@ from tfgen.phrases import quoted
 # Searched for, not parsed: published steps often have conditions that Argo itself refuses.
 _GONE = re.compile(r"\bstatus\.(state|phase|reason|tfReplicaStatuses|replicaStatuses\.\d+)\b")
 _BEFORE_THE_END = re.compile(r"(?<!!)=\s*[\"']?(Running|Creating)\b|\.active\b")
+_COUNTERS = ("status.tfReplicaStatuses", "status.replicaStatuses")
+_COUNTERS_RENAMED = "`{}` became `{}`".format(*_COUNTERS)
 
 
 def upgrade_step(template: Draft) -> None:
@@ -25,13 +27,8 @@ def _rewrite_conditions(resource: Draft) -> None:
     stale = next((each for each in fields if _GONE.search(str(resource.get(each)))), None)
     if stale is None:
         return
-    if _BEFORE_THE_END.search(success := str(resource.get("successCondition"))):
-        message = f"{quoted(success)} waits for a job to start, by a field that no longer exists"
-        fix = (
-            "Decide what the step waits for: `status.replicaStatuses.Worker.active>0` for a "
-            "running worker, or nothing. Then migrate again."
-        )
-        resource.report(NEEDS_DECISION, "successCondition", message, fix)
+    if _BEFORE_THE_END.search(str(resource.get("successCondition"))):
+        _keep_waiting_for_start(resource)
         return
     message = (
         f"{quoted(resource.get(stale))} reads a status field that no longer exists; the step now "
@@ -44,15 +41,38 @@ def _rewrite_conditions(resource: Draft) -> None:
     resource.set("failureCondition", FAILURE_CONDITION, before=next(iter(following), None))
 
 
+def _keep_waiting_for_start(resource: Draft) -> None:
+    """The pair would make such a step wait for the job's end."""
+    for field in filter(resource.has, ("successCondition", "failureCondition")):
+        written = str(resource.get(field))
+        if not _GONE.search(written):
+            continue
+        if not _GONE.search(renamed := written.replace(*_COUNTERS)):
+            resource.set(field, renamed)
+            resource.report(REWRITTEN, field, _COUNTERS_RENAMED)
+        elif field == "failureCondition":
+            resource.set(field, FAILURE_CONDITION)
+            message = f"{quoted(written)} reads a status field that no longer exists; the step "
+            resource.report(REWRITTEN, field, message + "now looks for the condition `Failed`")
+        else:
+            message = (
+                f"{quoted(written)} waits for a job to start, by a field that no longer exists"
+            )
+            fix = (
+                "Decide what the step waits for: `status.replicaStatuses.Worker.active>0` for a "
+                "running worker, or nothing. Then migrate again."
+            )
+            resource.report(NEEDS_DECISION, field, message, fix)
+            return
+
+
 def _rewrite_output(source: Draft, field: str) -> None:
     written = str(source.get(field))
     if not (match := _GONE.search(written)):
         return
     if match[1] == "tfReplicaStatuses":
-        source.set(field, written.replace("tfReplicaStatuses", "replicaStatuses"))
-        source.report(
-            REWRITTEN, field, "`status.tfReplicaStatuses` became `status.replicaStatuses`"
-        )
+        source.set(field, written.replace(*_COUNTERS))
+        source.report(REWRITTEN, field, _COUNTERS_RENAMED)
     else:
         message = f"{quoted(match[0])} no longer exists, so this output will be empty"
         source.report(BEHAVIOUR_CHANGED, field, message, "Read `status.conditions` instead.")

@@ -5,8 +5,9 @@ from collections.abc import Set
 from tfgen.migrate.dialects import CURRENT, FLAT_POLICIES, OLD_FIELDS, Dialect
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.labels import COMMON_LABELS, OWN_LABELS, relabel
+from tfgen.migrate.metadata import drop_servers_record, note_uncut_name
 from tfgen.migrate.pods import unquote_number, upgrade_pod
-from tfgen.migrate.roles import ROLES, gather_roles, settle_restart_policy
+from tfgen.migrate.roles import ROLES, deciding_role, gather_roles, settle_restart_policy
 from tfgen.migrate.rules import (
     BEHAVIOUR_CHANGED,
     DEFAULT_WRITTEN,
@@ -14,6 +15,7 @@ from tfgen.migrate.rules import (
     NEEDS_DECISION,
     REWRITTEN,
 )
+from tfgen.migrate.slips import nest_pod
 from tfgen.phrases import closest, described, quoted
 
 _SPEC_FIELDS = ("tfReplicaSpecs", "runPolicy", "successPolicy", "enableDynamicWorker")
@@ -40,11 +42,15 @@ def upgrade(job: Draft, dialect: Dialect, own_labels: Set[str], writes_defaults:
     if (metadata := job.part("metadata")).has("clusterName"):
         metadata.report(FIELD_DROPPED, "clusterName", "dropped `clusterName`, which is retired")
         metadata.remove("clusterName")
+    if dialect is not Dialect.V1:
+        drop_servers_record(metadata)
     spec = job.part("spec")
     gather_roles(spec, dialect)
     roles = spec.children("tfReplicaSpecs") if spec.fields("tfReplicaSpecs") else []
     for role in roles:
         _upgrade_role(spec, role, dialect)
+    if dialect is Dialect.ROLE_LIST:
+        note_uncut_name(metadata, roles)
     _carry_scheduler(spec, roles)
     _drop_termination_policy(spec)
     _nest_policies(spec)
@@ -58,6 +64,7 @@ def upgrade(job: Draft, dialect: Dialect, own_labels: Set[str], writes_defaults:
 
 
 def _upgrade_role(spec: Draft, role: Draft, dialect: Dialect) -> None:
+    nest_pod(role)
     if dialect is Dialect.ROLE_LIST and role.name == "PS" and not role.get("template"):
         image = quoted(spec.get("tfImage") or "tensorflow/tensorflow:1.3.0")
         message = f"`PS` has no `template`: the old operator ran a server of its own from {image}"
@@ -70,7 +77,7 @@ def _upgrade_role(spec: Draft, role: Draft, dialect: Dialect) -> None:
         role.report(FIELD_DROPPED, field, f"dropped `{field}`, the old operator's own record")
         role.remove(field)
     unquote_number(role, "replicas")
-    settle_restart_policy(role, dialect)
+    settle_restart_policy(role, dialect, decides=role.name == deciding_role(spec))
     upgrade_pod(role, dialect)
 
 
@@ -92,8 +99,7 @@ def _drop_termination_policy(spec: Draft) -> None:
     if not spec.has("terminationPolicy"):
         return
     chief = spec.part("terminationPolicy", "chief")
-    roles = spec.fields("tfReplicaSpecs")
-    deciding = next((name for name in ("Chief", "Master") if name in roles), "Worker")
+    deciding = deciding_role(spec)
     name, index = chief.get("replicaName") or deciding, chief.get("replicaIndex") or 0
     if str(name).lower() == deciding.lower() and index in (0, "0"):
         message = f"dropped `terminationPolicy`: `{deciding}` 0 still decides when the job is done"
@@ -170,7 +176,7 @@ def _drop_unknown_fields(spec: Draft) -> None:
             message = "dropped `tensorboard`: the operator no longer starts TensorBoard"
             log_dir = spec.get(field, "logDir") or "..."
             setting = quoted(f"tensorboard: {{logDir: {log_dir}}}")
-            fix = f"To have one again, run `tfgen import` and put {setting} in the job file."
+            fix = f"To have one again, run `tfgen import` on the old file, which writes {setting}."
         elif field in ("tfImage", "RuntimeId", "runtimeId"):
             message = f"dropped `{field}`, which only the old operator used"
         elif closest(field, (*_SPEC_FIELDS, *OLD_FIELDS, *_INNER_FIELDS)):
@@ -178,7 +184,8 @@ def _drop_unknown_fields(spec: Draft) -> None:
         else:
             message = f"dropped {quoted(field)}, which no release of Kubeflow's operator reads"
             fix = "If a fork of the operator acted on it, arrange for that in another way."
-        spec.report(FIELD_DROPPED, field, message, fix)
+        if spec.get(field) not in (None, ""):  # an exported job lists its unset fields too
+            spec.report(FIELD_DROPPED, field, message, fix)
         spec.remove(field)
 
 

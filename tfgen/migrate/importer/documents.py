@@ -9,6 +9,7 @@ from tfgen.findings import Finding, InputError, Location, declare_rule, format_p
 from tfgen.migrate.dialects import is_tfjob
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.importer.search import Expander, Mismatch, Search
+from tfgen.migrate.importer.tensorboard import with_tensorboard
 from tfgen.migrate.objects import migrate_documents, objects_in
 from tfgen.phrases import quoted
 
@@ -37,7 +38,7 @@ def import_documents(
 ) -> tuple[str, list[Finding]]:
     migrated, findings = migrate_documents(documents)
     raise_on_errors(findings)
-    objects = [each.original() for document in migrated for each in objects_in(Draft(document))]
+    objects = _objects(migrated)
     jobs = [each for each in objects if is_tfjob(each.data)]
     if not jobs:
         raise InputError([NO_JOB.at(Location(name), "the input holds no TFJob")])
@@ -46,19 +47,24 @@ def import_documents(
     raise_on_errors([each for each in faults if each.severity == "error"])
     others = [each.data for each in objects if each not in jobs]
     texts = []
-    for job in jobs:
+    for job, old in zip(jobs, (o for o in _objects(documents) if is_tfjob(o.data)), strict=True):
         companions = [each for each in others if _is_companion(each)]
+        search = Search(adjusted := _adjusted(job, findings), companions, expand)
         try:
-            found = Search(_adjusted(job, findings), companions, expand).shortest()
+            found = search.shortest()
         except Mismatch as mismatch:
             what = quoted(format_path(mismatch.path)) if mismatch.path else "this job"
             message = f"a job file cannot express {what}" + (
                 mismatch.cause and f": {mismatch.cause}"
             )
             raise InputError([INEXPRESSIBLE.at(job.locate(mismatch.path), message)]) from None
-        texts.append(found.text)
+        texts.append(with_tensorboard(found, old, adjusted, search, findings).text)
         others = [each for each in others if each not in found.absorbed]
     return "---\n".join(texts + [to_yaml([each]) for each in others]), findings
+
+
+def _objects(documents: Sequence[Document]) -> list[Document]:
+    return [each.original() for document in documents for each in objects_in(Draft(document))]
 
 
 def _is_companion(manifest: Object) -> bool:

@@ -13,7 +13,7 @@ _WIDTH = 100
 _PLAIN = re.compile(r"(?:[\w/$]|--?\w)[\w./=@:+-]*(?<!:)", re.ASCII)
 _FIELD_ORDER = (
     *("replicas", "image", *READERS, "platform", "gpu", "tpu", "security", "restartPolicy"),
-    *("roles", "run", "outputs", "podTemplate"),
+    *("roles", "run", "outputs", "tensorboard", "podTemplate"),
 )
 
 

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from tfgen.documents import Object, dig
+from tfgen.migrate.metadata import LAST_APPLIED
 from tfgen.migrate.pods import TRAINER
 
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations", "finalizers")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # An empty map says nothing here. Elsewhere, as in `emptyDir: {}`, it does.
 _VOID_IF_EMPTY = {
     *("metadata", "labels", "annotations", "resources", "limits", "requests"),
@@ -21,8 +21,8 @@ def plain_object(manifest: Object) -> Object:
     """Without what a cluster added to an exported object, and without fields that say nothing."""
     written = manifest.get("metadata") or {}
     metadata = {key: written[key] for key in written if key in (*_KEPT_METADATA, "ownerReferences")}
-    if _LAST_APPLIED in (metadata.get("annotations") or {}):
-        metadata["annotations"] = metadata["annotations"] | {_LAST_APPLIED: None}
+    if LAST_APPLIED in (metadata.get("annotations") or {}):
+        metadata["annotations"] = metadata["annotations"] | {LAST_APPLIED: None}
     result: Object = _pruned(manifest | {"metadata": metadata, "status": None})
     return result
 

@@ -8,7 +8,7 @@ import copy
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from tfgen.documents import Document, Object, Source, parse
@@ -40,10 +40,14 @@ class Mismatch(Exception):
 
 @dataclass(frozen=True)
 class Candidate:
-    """A job file's text, and the claims and accounts that it makes itself."""
+    """A job file, and the claims and accounts that it makes itself."""
 
-    text: str
+    job_file: Object
     absorbed: list[Object]
+
+    @cached_property
+    def text(self) -> str:
+        return job_text(self.job_file)
 
 
 class Search:
@@ -76,6 +80,19 @@ class Search:
                     start, best = _merged(start, guess), candidate
         return best
 
+    def extended(self, candidate: Candidate, fields: Object) -> Candidate:
+        """With fields that add other objects. Raises Mismatch if they change the TFJob too."""
+        job_file = candidate.job_file | {"spec": candidate.job_file["spec"] | fields}
+        self._compared(job_file)
+        return Candidate(job_file, candidate.absorbed)
+
+    def _compared(self, job_file: Object) -> list[Object]:
+        """The objects that the job file gives beside the TFJob, if that is the wanted one."""
+        job, others = self._generated(job_file)
+        if (path := _difference(meaning_of(self._job), meaning_of(job))) is not None:
+            raise Mismatch(path)
+        return others
+
     def _completed(self, start: Object, fields: list[str], companions: list[Object]) -> Candidate:
         """`start`, with what it lacks said in `fields` or else in `podTemplate`."""
         job_file = copy.deepcopy(start)
@@ -89,14 +106,11 @@ class Search:
         spec["podTemplate"] = shared_part(list(self._lacking(job_file).values()))
         for role, fragment in self._lacking(job_file).items():
             spec["roles"][role]["podTemplate"] = fragment
-        job, others = self._generated(job_file)
-        if (path := _difference(meaning_of(self._job), meaning_of(job))) is not None:
-            raise Mismatch(path)
-        made = list(map(_unmarked, others))
+        made = list(map(_unmarked, self._compared(job_file)))
         absorbed = [each for each in companions if _unmarked(each) in made]
         if len(absorbed) != len(made):
             raise Mismatch(())
-        return Candidate(job_text(job_file), absorbed)
+        return Candidate(job_file, absorbed)
 
     def _lacking(self, job_file: Object) -> dict[str, Object]:
         generated = roles_of(plain_job(self._generated(job_file)[0]))
