@@ -42,7 +42,7 @@ def test_any_text_goes_in_and_outputs_come_back(theatre):
     parameters = {"json": "a", "workers": 1}
     spec = {"args": texts, "roles": {"worker": "${workers}"}, "outputs": ["accuracy", "model"]}
     call = component(theatre, job_file(theatre.folder, parameters=parameters, **spec))
-    running = theatre.begin(call, json_value="'\"\nimage: b", workers=3)
+    running = theatre.begin(call, json="'\"\nimage: b", workers=3)
     [job] = theatre.started()
     worker = job["spec"]["tfReplicaSpecs"]["Worker"]
     assert (job["metadata"]["name"], worker["replicas"]) == ("mnist-run-1", 3)

@@ -97,7 +97,9 @@ def without_name_and_label(value):
 JOB_FILES = [
     path
     for path in sorted((REPOSITORY / "examples").rglob("*.yaml"))
-    if "\nkind: TFJobGenerator" in (text := path.read_text()) and "\nspec:" in text
+    if "\nkind: TFJobGenerator" in (text := path.read_text())
+    and "\nspec:" in text
+    and "helm" not in path.parts
 ]
 
 

@@ -19,11 +19,11 @@ def as_output(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
-def outputs_of(outcome: Outcome, names: Sequence[str]) -> list[str]:
+def outputs_of(outcome: Outcome, names: Sequence[str]) -> tuple[str, ...]:
     chosen = outcome.best or outcome.jobs[0]
     jobs = [{"name": j.name, "values": j.values, "outputs": j.outputs} for j in outcome.jobs]
     found = {"best_values": chosen.values, "sweep_results": jobs} | chosen.outputs
-    return [as_output(found[name]) for name in names]
+    return tuple(as_output(found[name]) for name in names)
 
 
 def placed(cluster: Cluster, manifest: Manifest) -> Manifest:

@@ -65,7 +65,7 @@ BASE_IMAGE = {image}
     return task.set_caching_options(False).set_display_name("finish")
 {as_number}
 
-@dsl.component(base_image=BASE_IMAGE, packages_to_install=["kubernetes>=31"])
+@dsl.component(base_image=BASE_IMAGE, packages_to_install=["kubernetes>=30.1"])
 {component_head}
 {objects}
 
@@ -177,14 +177,19 @@ def _body(work: Work) -> list[str]:
         run = Call("launch", [objects], {key: item for key, item in options.items() if item})
     blanks = [""] * len(work.outputs)
     lines += [f"{INDENT}if stop_only:", statement(stop, 2)]
-    lines.append(statement(blanks, 2, "return ") if blanks else f"{INDENT * 2}return")
+    lines.append(_returned(blanks, 2) if blanks else f"{INDENT * 2}return")
     if work.queries:
         final = run if work.success else Call("final_state", [run, objects])
         queries = [Call("query", [Code("live"), _steps(path)]) for path in work.queries.values()]
-        return [*lines, statement(final, 1, "live = "), statement(queries, 1, "return ")]
+        return [*lines, statement(final, 1, "live = "), _returned(queries, 1)]
     if work.outputs:
         return [*lines, statement(Call("outputs_of", [run, work.outputs]), 1, "return ")]
     return [*lines, statement(run, 1)]
+
+
+def _returned(outputs: list[Any], depth: int) -> str:
+    """KFP's executor takes several outputs as a tuple, never as a list."""
+    return statement(tuple(outputs), depth, "return ")
 
 
 def _clause(clause: conditions.Clause) -> Call:

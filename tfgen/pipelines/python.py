@@ -98,6 +98,8 @@ def _entries(value: Any) -> tuple[str, list[tuple[str, Any]], str]:
         return "{", [(f"{string(key)}: ", item) for key, item in value.items()], "}"
     if isinstance(value, list):
         return "[", [("", item) for item in value], "]"
+    if isinstance(value, tuple):
+        return "(", [("", item) for item in value], ")"
     if isinstance(value, Call):
         keywords = [(f"{key}=", item) for key, item in value.keywords.items()]
         return f"{value.function}(", [("", item) for item in value.arguments] + keywords, ")"
@@ -106,6 +108,8 @@ def _entries(value: Any) -> tuple[str, list[tuple[str, Any]], str]:
 
 def _on_one_line(value: Any) -> str:
     opening, entries, closing = _entries(value)
+    if opening == "(" and len(entries) == 1:
+        closing = ",)"
     if opening:
         return opening + ", ".join(label + _on_one_line(item) for label, item in entries) + closing
     if isinstance(value, Text):
