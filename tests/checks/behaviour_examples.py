@@ -29,6 +29,7 @@ RESTRICTED = """securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: 
     capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}"""
 CLAIMS_RESTRICTED = "annotations: {tfgen.dev/security: restricted}"
 PASSES_CONFIG = "args: ['--cluster=$(TF_CONFIG)']"
+READS_B = "{name: A, value: '$(B)'}"
 GPUS = "resources: {limits: {cpu: 1, nvidia.com/gpu: 2}}"
 
 
@@ -199,6 +200,7 @@ EXAMPLES = label_examples.EXAMPLES | {
         for image in ("${IMAGE}", "gcr.io/<project>/a", "gcr.io/PROJECT_ID/a", "TRAINER")
     ],
     "shell-ignores-arguments": [
+        pair(with_container, "command: [sh, -c], $", "", "args: [a]"),
         pair(with_container, "command: [/bin/sh, -c], args: [$]", "python, a.py", "python a.py"),
         pair(with_container, "command: [bash, -euo, pipefail, -c, a, $]", "--rate=1", "bash"),
         pair(with_container, "command: [sh, -ec, 'a $', sh, b]", "", '"$@"'),
@@ -256,7 +258,20 @@ EXAMPLES = label_examples.EXAMPLES | {
         (tpu_job(topology="3x3"), tpu_job(replicas=2, topology="2x4")),
     ],
     "several-tpu-slices": [(tpu_job(topology="2x2"), tpu_job(replicas=1, topology="2x2"))],
+    "variable-not-expanded": [
+        (
+            with_container(f"env: [{READS_B}, {{name: B}}]"),
+            with_container(f"env: [{{name: B}}, {READS_B}]"),
+        ),
+        pair(with_container, "env: [{name: PATH, value: '/app:$'}]", "$(PATH)", "/bin"),
+    ],
+    "unknown-port-name": [
+        pair(with_container, "readinessProbe: {tcpSocket: {port: $}}", "web", sound)
+        for sound in ("80", "tfjob-port")
+    ],
     "needs-a-shell": [
+        pair(with_container, "command: [python, a.py, '$', b]", "&&", "--and"),
+        pair(with_container, "command: [python], args: [a.py$ --fast]", "", ","),
         pair(with_container, "command: [python, a.py], args: [--rate$1]", " ", "="),
         pair(with_container, "env: [{name: A}], command: [$]", "ls, '${A}'", "sh, -ec, 'ls ${A}'"),
     ],

@@ -199,6 +199,14 @@ def test_a_step_that_waits_for_an_active_pod_still_does(old, new):
     assert (resource["failureCondition"], errors) == (new, "")
 
 
+def test_a_step_that_names_its_job_in_flags_is_migrated():
+    flags = ["tfjobs.v1alpha2.kubeflow.org/a"]
+    old = step(None, action="get", flags=flags, successCondition="status.state == Succeeded")
+    resource = migrated(old)[0]["spec"]["templates"][0]["resource"]
+    assert resource["flags"] == ["tfjobs.v1.kubeflow.org/a"]
+    assert resource["failureCondition"] == FAILURE_CONDITION
+
+
 def test_a_manifest_that_placeholders_shape_is_refused():
     errors = migrated(step(OLD_TEXT + "  {{inputs.parameters.more}}\n  a: b\n"))[2]
     assert "not YAML until its placeholders are filled" in errors

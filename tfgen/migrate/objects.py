@@ -7,7 +7,7 @@ from typing import Any
 
 from tfgen.checks.embedded.placeholders import mask
 from tfgen.checks.embedded.positions import TextField
-from tfgen.checks.embedded.sites import Site, find_sites
+from tfgen.checks.embedded.sites import Site, find_sites, template_paths
 from tfgen.documents import Document, Source, parse
 from tfgen.findings import FieldPath, Finding, InputError, Location, has_errors, in_order
 from tfgen.migrate.dialects import CURRENT, dialect_of, is_tfjob
@@ -21,7 +21,7 @@ from tfgen.migrate.labels import (
     relabel_selector,
 )
 from tfgen.migrate.rules import NOT_EDITABLE
-from tfgen.migrate.steps import upgrade_step
+from tfgen.migrate.steps import upgrade_flags, upgrade_step
 from tfgen.migrate.text import edited_text
 from tfgen.migrate.upgrade import upgrade
 
@@ -59,6 +59,8 @@ class Migration:
                 continue
             for site in find_sites(each.get()):
                 self._migrate_site(each, site)
+            for path in template_paths(each.get()) if self.to == "v1" else ():
+                upgrade_flags(each.part(*path))
             if self.to == "v1" and each.get("apiVersion") != "tfgen.dev/v1":
                 relabel(each.part("spec"), OWN_LABELS, self.own_labels)
         return draft

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import REWRITTEN
-from tfgen.phrases import described
 
 _ROLE_FIELDS = ("replicas", "restartPolicy", "tfPort", "tf_port")
 
@@ -31,9 +30,9 @@ def _push_down(parent: Draft, fields: list[str], level: str) -> None:
 def quote_text(template: Draft) -> None:
     """Numbers and booleans where only text is allowed become the text that was typed."""
     for holder, key in _text_fields(template):
-        if isinstance(value := holder.get(key), int | float):
+        if isinstance(holder.get(key), int | float):
             text = holder.as_typed(key)
-            message = f"quoted `{text}`, which was read as {described(value)} where text is needed"
+            message = f"quoted `{text}`, since only text is allowed here"
             holder.part(key).report(REWRITTEN, None, message)
             holder.get()[key] = text
 

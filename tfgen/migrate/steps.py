@@ -3,6 +3,7 @@
 import re
 
 from tfgen.checks.embedded.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
+from tfgen.checks.embedded.step import OLD_RESOURCE
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
 from tfgen.phrases import quoted
@@ -20,6 +21,20 @@ def upgrade_step(template: Draft) -> None:
         source = parameter.part("valueFrom")
         for field in filter(source.has, ("jsonPath", "jqFilter")):
             _rewrite_output(source, field)
+
+
+def upgrade_flags(template: Draft) -> None:
+    """A step may name its job in `flags`, and have no manifest."""
+    flags = template.get("resource", "flags")
+    flags = flags if isinstance(flags, list) else []
+    for index, flag in enumerate(flags):
+        if (new := OLD_RESOURCE.sub(r"\1.v1.kubeflow.org", str(flag))) != str(flag):
+            flags[index] = new
+            message = f"{quoted(flag)} became {quoted(new)}"
+            template.part("resource", "flags", index).report(REWRITTEN, None, message)
+    names_job = any(re.match(r"(?i)tfjobs?\b", str(flag)) for flag in flags)
+    if names_job and not template.get("resource", "manifest"):
+        upgrade_step(template)
 
 
 def _rewrite_conditions(resource: Draft) -> None:

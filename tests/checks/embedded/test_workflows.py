@@ -115,3 +115,11 @@ def test_a_message_shows_the_placeholder_and_not_a_made_up_value(name, words):
     [finding] = findings(WORKFLOW, {NAME: f"name: '{name}'"})
     assert f"`{name}" in finding.message
     assert words in finding.fix
+
+
+@pytest.mark.parametrize(("version", "expected"), [("v1beta1", ["old-api-version"]), ("v1", [])])
+def test_flags_need_a_served_version(version, expected):
+    resource = f"resource: {{action: delete, flags: [tfjobs.{version}.kubeflow.org, a]}}"
+    assert (
+        rules(WORKFLOW, {"- name: train": f"- {{name: a, {resource}}}\n- name: train"}) == expected
+    )

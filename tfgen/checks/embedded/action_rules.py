@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tfgen.checks.embedded.statuses import missing_field
-from tfgen.checks.embedded.step import CONDITIONS, FIELDS, Step
+from tfgen.checks.embedded.step import CONDITIONS, FIELDS, OLD_RESOURCE, Step
 from tfgen.checks.embedded.workflow import by_name
-from tfgen.checks.identity import identity_fault
+from tfgen.checks.identity import OLD_API_VERSION, identity_fault
 from tfgen.checks.merging import merge_roles
 from tfgen.checks.schema.compiled import schema_for
 from tfgen.documents import dig
@@ -118,6 +118,14 @@ def check_served(step: Step, release: str) -> Iterator[Finding]:
     is_named = target.api_version and target.kind and "{{" not in target.api_version + target.kind
     if is_named and schema_for(target.api_version, target.kind, release) is None:
         yield from merge_roles(filter(None, [identity_fault(target, release)]))
+
+
+def check_flags(step: Step) -> Iterator[Finding]:
+    flags = step.resource.get("flags")
+    for index, flag in enumerate(flags if isinstance(flags, list) else ()):
+        if old := OLD_RESOURCE.match(str(flag)):
+            place = step.at("resource", "flags", index)
+            yield OLD_API_VERSION.at(place, f"{quoted(old[0])} is no longer served")
 
 
 def check_patch(step: Step) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ from tfgen.documents import Document, Object, dig
 _STEP_CHECKS = (
     action_rules.check_fields,
     action_rules.check_manifest,
+    action_rules.check_flags,
     action_rules.check_patch,
     action_rules.check_name,
     action_rules.check_outputs,

@@ -1,5 +1,6 @@
 """One resource template of an Argo workflow."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,8 @@ FIELDS = (
     *("action", "mergeStrategy", "manifest", "manifestFrom", "setOwnerReference", "flags"),
     *CONDITIONS,
 )
+# kubectl's `RESOURCE.VERSION.GROUP`, in a step's `flags`.
+OLD_RESOURCE = re.compile(r"(?i)^(tfjobs?)\.v1(?:alpha|beta)\d\.(?:kubeflow|tensorflow)\.org\b")
 JOB_KINDS = ("TFJob", "PyTorchJob", "JobSet", "TrainJob")
 
 

@@ -2,6 +2,7 @@
 
 from tfgen.checks.rules.behaviour import (
     accelerators,
+    commands,
     containers,
     gitops,
     labels,
@@ -16,6 +17,7 @@ from tfgen.checks.rules.behaviour import (
 
 __all__ = [
     "accelerators",
+    "commands",
     "containers",
     "gitops",
     "labels",

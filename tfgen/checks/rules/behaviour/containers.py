@@ -13,7 +13,6 @@ _IMAGE = re.compile(
     rf"(?:[A-Za-z0-9.-]+(?::[0-9]+)?/|\[[0-9a-fA-F:]+\](?::[0-9]+)?/)?{_PATH_PART}(?:/{_PATH_PART})*"
     r"(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
 )
-_SHELLS = ("sh", "bash", "dash", "ash", "zsh")
 _LEAST_MEMORY = 2**20
 _FIRST_RELEASE_WITH_RESTART_RULES = 35
 
@@ -50,76 +49,6 @@ def image_placeholder(container: Container) -> Faults:
     image = container["image"]
     if not _IMAGE.fullmatch(image.text) and _is_placeholder(image.text):
         yield image.fault(f"the image {quoted(image.text)} is still to be filled in")
-
-
-@rule(
-    "command-not-split",
-    "error",
-    on="Container",
-    needs=("command",),
-    reason="No shell reads `command`: its first item is the program's file name, spaces and all.",
-    fix="Make each word an item, or start the list with `sh`, `-c`.",
-)
-def command_not_split(container: Container) -> Faults:
-    program = next(iter(container["command"]), None)
-    # A path may have a space in it, but not before a flag or another path, or after an interpreter.
-    words = r"[^\s/\\]+\s+\S|\S+\s+[-/]|\S*/(python[\d.]*|bash|sh)\s+\S"
-    if program is not None and re.match(words, program.text):
-        yield program.fault(f"there is no program named {quoted(program.text)}")
-
-
-def _script_and_arguments(container: Container) -> list[Field] | None:
-    """What follows the options of `sh -c`; None for any other command."""
-    program, *words = *container["command"], *container["args"]
-    if program.text.rpartition("/")[2] not in _SHELLS:
-        return None
-    has_script = False
-    while words and re.fullmatch(r"[-+][\w-]+", option := words[0].text):
-        letters = "" if option.startswith("--") else option
-        has_script |= "c" in letters
-        del words[: 2 if "o" in letters.lower() else 1]  # as in `-o pipefail`
-    return words if has_script else None
-
-
-@rule(
-    "shell-ignores-arguments",
-    "warning",
-    on="Container",
-    needs=("command",),
-    reason="`sh -c` runs only the next item. Later ones become `$0`, `$1` and so on, which this "
-    "script never reads.",
-    fix='Join the words into one item, or end the script with `"$@"` and put `sh` after it.',
-)
-def shell_ignores_arguments(container: Container) -> Faults:
-    words = _script_and_arguments(container) if container["command"] else None
-    if not words or re.search(r"\$\{?[\d@*#]", words[0].text):
-        return
-    script, *rest = words
-    # One word may be there to name the script.
-    if len(rest) > 1 or (rest and rest[0].text not in (*_SHELLS, "--", "_")):
-        message = f"the shell runs only {quoted(script.text)}, and ignores {quoted(rest[0].text)}"
-        yield rest[0].fault(message)
-
-
-@rule(
-    "needs-a-shell",
-    "warning",
-    on="Container",
-    needs=("command",),
-    reason="Without a shell, nothing splits an argument at its spaces or expands `$NAME`.",
-    fix="Write `--flag=value`, and `$(NAME)` for a variable of the container.",
-)
-def needs_a_shell(container: Container) -> Faults:
-    words = [word for word in (*container["command"], *container["args"]) if not word.is_unknown]
-    # After `-c` comes a program's text.
-    if any(re.fullmatch(r"-[a-z]*c[a-z]?", word.text) for word in words):
-        return
-    for word in words[1:]:
-        if re.match(r"--[\w-]+ +\S", word.text):
-            yield word.fault(f"{quoted(word.text)} reaches the program as one argument")
-        for name in re.findall(r"(?<!\$)\$\{?(\w+)", word.text):
-            if container.variable(name) is not None:
-                yield word.fault(f"nothing expands {quoted('$' + name)}", f"Write `$({name})`.")
 
 
 @rule(

@@ -3,8 +3,9 @@
 import re
 
 from tfgen.checks.engine import Faults, rule
-from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, Job, Role
-from tfgen.phrases import quoted
+from tfgen.checks.fields import Field
+from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, TRAINER, Container, Job, Role
+from tfgen.phrases import did_you_mean, quoted
 
 _INJECT = "sidecar.istio.io/inject"
 _OTHER_PURPOSE = re.compile(r"metric|prom|board|^tb|http|web|health|profil|debug|ssh|tpu|jupyter")
@@ -90,6 +91,26 @@ def port_not_used(role: Role) -> Faults:
             message = f"TF_CONFIG will hold port {DEFAULT_PORT}, not {number} ({quoted(name)})"
             yield port["name"].fault(message)
             return
+
+
+@rule(
+    "unknown-port-name",
+    "warning",
+    on=("HTTPGetAction", "TCPSocketAction"),
+    reason="The kubelet looks a port's name up in the same container, and cannot run a probe or a "
+    "hook whose port is not there.",
+    fix="Declare the port under `ports`, or give its number.",
+)
+def unknown_port_name(action: Field) -> Faults:
+    port, container = action["port"], action.enclosing(Container)
+    if container is None or not port.text:
+        return
+    names = [each["name"].text for each in container["ports"]]
+    if container.enclosing(Role) is not None and container["name"].value == TRAINER:
+        names.append(PORT_NAME)
+    if port.text not in names:
+        message = f"the container has no port named {quoted(port.text)}"
+        yield port.fault(message + did_you_mean(port.text, names))
 
 
 @rule(
