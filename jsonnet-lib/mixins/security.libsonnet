@@ -18,7 +18,7 @@ local confined(container) = merge(container, {
       spec+: { securityContext: defaults + own + { runAsNonRoot: true } } + {
         [list]: std.map(confined, template.spec[list])
         for list in ['containers', 'initContainers']
-        if values.get(template.spec, list) != null
+        if std.isArray(values.get(template.spec, list))
       },
     }),
 }

@@ -8,15 +8,18 @@ local byTaint(items) = std.sort(items, function(item) values.get(item, 'key', ''
 
 // Kubernetes expands $(NAME) only if NAME comes earlier in the list.
 local byReference(variables) =
-  local refersTo(variable, other) =
-    other.name != variable.name && std.findSubstr('$(' + other.name + ')', values.get(variable, 'value', '')) != [];
+  local references(variable) =
+    local text = values.get(variable, 'value', '');
+    [std.split(text[start + 2:], ')')[0] for start in std.findSubstr('$(', text)];
   local ordered(rest) =
-    local isReady(variable) = !values.some([refersTo(variable, other) for other in rest]);
+    local waiting = { [name]: true for name in std.set([each.variable.name for each in rest]) };
+    local isReady(each) = [name for name in each.references if name != each.variable.name && std.objectHas(waiting, name)] == [];
     local ready = std.filter(isReady, rest);
     if ready == [] then rest else ready + ordered([each for each in rest if !isReady(each)]);
   local refers(variable) = std.findSubstr('$(', values.get(variable, 'value', '')) != [];
   local sorted = byName(variables);
-  [each for each in sorted if !refers(each)] + ordered(std.filter(refers, sorted));
+  local referring = [{ variable: each, references: references(each) } for each in sorted if refers(each)];
+  [each for each in sorted if !refers(each)] + [each.variable for each in ordered(referring)];
 
 local reordered(new, old, orders) = new + {
   [field]: orders[field](new[field])

@@ -21,6 +21,15 @@ def sweep(count, name="mnist"):
     return f"{job}  sweep: {{args.a: {_numbers(100)}, args.b: {_numbers(count // 100)}}}\n"
 
 
+def _names(count):
+    return [f"a{n}" for n in range(count)]
+
+
+def volumes(count):
+    entries = (f"    {name}: {{mode: scratch, mountPath: /{name}}}\n" for name in _names(count))
+    return "  storage:\n" + "".join(entries)
+
+
 def _anchors(levels):
     return "  a0: &a0 x\n" + "".join(
         f"  a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(levels)
@@ -76,12 +85,17 @@ OF_JOBS = {
         lambda: f"{sweep(MAX_JOBS)}  env: {{A: {'x' * 100_000}}}\n",
         "written out",
     ),
+    "volumes": (lambda: JOB_FILE + volumes(5000), "`storage` has 5,000 entries"),
+    "variables": (
+        lambda: f"{JOB_FILE}  roles: {{ps: {{env: {dict.fromkeys(_names(5000), 'a')}}}}}\n",
+        "`roles.ps.env` has 5,000 entries",
+    ),
+    "pod-template": (
+        lambda: f"{JOB_FILE}  podTemplate: {{spec: {{volumes: [{'{name: a}, ' * 5000}]}}}}\n",
+        "5,000 entries",
+    ),
     "parameters": (
         lambda: f"{JOB_FILE}  parameters: {{a: {'x' * 100_000}}}\n  args: [{'a${a}' * 100_000!r}]",
         "written out",
     ),
-}
-# And whatever takes several job files, these.
-OF_STREAMS = {
-    "sweeps": (lambda: f"{sweep(MAX_JOBS, 'a')}---\n{sweep(MAX_JOBS, 'b')}", "jobs"),
 }

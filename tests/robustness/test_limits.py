@@ -4,7 +4,8 @@ import pytest
 
 from tests.hosts.kit import HAND_WRITTEN, by_kind, loaded
 from tests.robustness.commands import COMMANDS, READERS, invoke
-from tests.robustness.excess import JOB_FILE, OF_JOBS, OF_TEXT, sweep
+from tests.robustness.excess import JOB_FILE, OF_JOBS, OF_TEXT, sweep, volumes
+from tests.support.jobs import trainer
 from tests.support.programs import REPOSITORY, tfgen
 from tfgen import limits
 from tfgen.cli import krm
@@ -47,6 +48,21 @@ def test_a_swept_parameter_counts_at_each_use(tmp_path):
         f"{text}  sweep: {{parameters.a: [{'x' * 10_000}]}}"
     )
     assert_refused(COMMANDS["generate"](file), "written out", "generate")
+
+
+OVERLAY = "---\napiVersion: tfgen.dev/v1\nkind: TFJobOverlay\nspec:\n"
+
+
+def test_overlays_add_up():
+    overlays = f"{OVERLAY}  podTemplate: {{spec: {{hostIPC: false}}}}\n" * (limits.MAX_PARTS + 1)
+    assert_refused(invoke("generate", "-", stdin=JOB_FILE + overlays), "51 entries", "generate")
+
+
+@pytest.mark.parametrize("job", [JOB_FILE, HAND_WRITTEN], ids=["job-file", "tfjob"])
+def test_a_job_may_have_the_most_volumes(job):
+    outcome = invoke("generate", "-", stdin=job + OVERLAY + volumes(limits.MAX_PARTS))
+    mounts = trainer(by_kind(loaded(outcome.stdout), "TFJob"))["volumeMounts"]
+    assert sum(mount["name"].startswith("a") for mount in mounts) == limits.MAX_PARTS
 
 
 def test_endless_input_is_refused():

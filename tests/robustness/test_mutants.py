@@ -12,6 +12,7 @@ import yaml
 from tests.robustness.commands import COMMANDS, READERS, invoke
 from tests.robustness.mutations import mutated, places
 from tests.support.programs import REPOSITORY
+from tfgen.api.families import is_tfjob
 from tfgen.cli import krm
 from tfgen.documents import Source, parse, to_yaml
 
@@ -74,9 +75,9 @@ def _ours(command, text):
     if command.startswith(WRITES_CHECKED):
         return text
     # A job file must not get past a plugin, but is none of `migrate`'s business.
-    kinds = ("TFJob",) if command.startswith("migrate") else ("TFJob", "TFJobGenerator")
+    kinds = () if command.startswith("migrate") else ("TFJobGenerator",)
     documents = parse(Source("output", text))
-    return to_yaml([each.data for each in documents if each.kind in kinds])
+    return to_yaml([each.data for each in documents if is_tfjob(each) or each.kind in kinds])
 
 
 def check_command(command, text, folder):

@@ -102,7 +102,8 @@ class _Merger:
             return new
         if field == "podTemplate":
             # The jsonnet library knows Kubernetes' merge keys, and merges these in turn.
-            return {"$fragments": [*old.get("$fragments", [old]), new]} if _has(old) else new
+            earlier = parts if isinstance(parts := dig(old, "$fragments"), list) else [old]
+            return {"$fragments": [*earlier, new]} if _has(old) else new
         result = self._start(old, new, field, path)
         # Under a role, null also means "not the job's value", so it has to stay.
         keeps_nulls = path[:2] == _ROLES and len(path) > 2

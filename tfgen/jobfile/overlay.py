@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from tfgen.documents import Document, Object, dig
-from tfgen.findings import raise_on_errors
+from tfgen.findings import Finding, raise_on_errors
 from tfgen.jobfile.coercion import as_text, coerced
 from tfgen.jobfile.kinds import OVERLAY
 from tfgen.jobfile.layers import Layer
@@ -26,8 +26,7 @@ class Overlay:
         validator = _validator()
         data = coerced(whole.data, validator.schema)
         faults = validator.faults(data, whole.locate)
-        # A job file's parameters are not known yet; they are checked once it is merged.
-        faults = [fault for fault in faults if "under `parameters`" not in fault.fix]
+        faults = [fault for fault in faults if not _awaits_parameters(fault)]
         raise_on_errors([*document.faults, *whole.faults, *faults])
 
         spec = data.get("spec") or {}
@@ -46,6 +45,13 @@ class Overlay:
         return fnmatchcase(name, self.target.get("name") or "*") and all(
             labels.get(key) == value for key, value in wanted.items()
         )
+
+
+def _awaits_parameters(fault: Finding) -> bool:
+    """A job file's parameters are not known yet; they are checked once it is merged."""
+    part, field, *_ = f"{fault.path}.".split(".")
+    is_job_field = part == "spec" and field not in ("", *_OWN_FIELDS)
+    return is_job_field and "under `parameters`" in fault.fix
 
 
 def _job_fields(spec: Object) -> Object:

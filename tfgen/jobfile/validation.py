@@ -11,8 +11,10 @@ import jsonschema_rs
 from tfgen.documents import Object, dig
 from tfgen.documents.instance_paths import path_of_error
 from tfgen.findings import FieldPath, Finding, Location, format_path
+from tfgen.jobfile.crowding import crowded_fields
 from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING, UNKNOWN_SETTING
 from tfgen.jobfile.schema import all_fields, child_of, entry_of, resolved, schema_at, types_of
+from tfgen.limits import LIMIT_EXCEEDED
 from tfgen.phrases import closest, described, did_you_mean, listed, quoted
 
 Locate = Callable[[FieldPath, bool], Location]
@@ -65,6 +67,9 @@ class Validator:
         """At most one for each field. `data` is coerced already; its nulls count as absent."""
         data = without_nulls(data)
         by_field: dict[FieldPath, Finding] = {}
+        for path, count, limit in crowded_fields(data):
+            message = f"{field_name(path)} has {count:,} entries, and the limit is {limit:,}"
+            by_field[path] = LIMIT_EXCEEDED.at(locate(path, True), message, "Give the job fewer.")
         for error in self._compiled.iter_errors(data):
             path = path_of_error(error, data)
             for field, finding in self._explained(error, data, path, locate):

@@ -14,6 +14,8 @@ from tfgen.progress import tracked
 LIBRARY = bundled_folder("jsonnet-lib")
 # The engine frees nothing until a call ends, and a job leaves some 3 MB.
 _BATCH_SIZE = 8
+# Room for limits.MAX_PARTS volumes, and well short of what overflows the native stack.
+_MAX_STACK = 2000
 
 
 class LibraryError(TfgenError):
@@ -64,7 +66,11 @@ def _evaluate(function: str, batch: Sequence[Any]) -> list[Any]:
     )
     inputs = json.dumps(batch, ensure_ascii=False)
     text = rjsonnet.evaluate_snippet(
-        str(LIBRARY / "call"), code, jpathdir=str(LIBRARY), tla_vars={"inputs": inputs}
+        str(LIBRARY / "call"),
+        code,
+        jpathdir=str(LIBRARY),
+        max_stack=_MAX_STACK,
+        tla_vars={"inputs": inputs},
     )
     results: list[Any] = loads(text)
     return results
