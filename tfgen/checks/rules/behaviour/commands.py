@@ -30,9 +30,10 @@ def command_not_split(container: Container) -> Faults:
 
 def _script_and_arguments(container: Container) -> list[Field] | None:
     """What follows the options of `sh -c`; None for any other command."""
-    program, *words = *container["command"], *container["args"]
+    program, *words = container["command"]
     if program.text.rpartition("/")[2] not in _SHELLS:
         return None
+    words += container["args"]
     has_script = False
     while words and re.fullmatch(r"[-+][\w-]+", option := words[0].text):
         letters = "" if option.startswith("--") else option
