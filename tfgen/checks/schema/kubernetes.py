@@ -33,7 +33,8 @@ def known_versions() -> list[str]:
 @cache
 def release_of(version: str | None) -> str:
     """`1.34` for `1.34`, `v1.34.2` or `1.34.2-gke.1`."""
-    match = re.fullmatch(r"v?(1\.[0-9]+)([.+-].*)?", version or DEFAULT_VERSION)
+    version = version or DEFAULT_VERSION
+    match = re.fullmatch(r"v?(1\.[0-9]+)([.+-].*)?", version)
     if match and (_folder() / f"v{match[1]}.0-local-strict").is_dir():
         return match[1]
     first, *_, last = known_versions()
