@@ -103,6 +103,8 @@ def test_json_reads_as_json(ensure_ascii):
         ("a: 1\nname: {{ .Values.name }}\n", "unrendered-template", 2, "template"),
         ("{{- if .Values.on }}\na: 1\n{{- end }}\n", "unrendered-template", 1, "template"),
         ("\n```yaml\na: 1\n```\n", "yaml-syntax", 2, "code fence"),
+        ('// note\n{\n\t"a": 1\n}', "yaml-syntax", 1, "comments"),
+        ('{\n  "a": 1,\n  // note\n  "b": 2\n}', "yaml-syntax", 3, "comments"),
         ("a: 1\n```\n", "yaml-syntax", 2, "code fence"),
         ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", "yaml-syntax", 2, "conflict"),
         ("<!DOCTYPE html>\n<p>\n<p>\n<p>\n<style>a: b; c: d", "yaml-syntax", 1, "web page"),

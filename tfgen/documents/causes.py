@@ -28,6 +28,10 @@ _FOREIGN_LINES = {
         "this is a Markdown code fence, which is no part of the YAML",
         "Remove the fences, and any text around them.",
     ),
+    r"\s*(//|/\*)\s": (
+        "JSON and YAML have no comments that start with `/`",
+        "Remove the comment. In YAML, one starts with `#`.",
+    ),
     r"(<{7} |={7}$|>{7} )": (
         "this is the marker of a merge conflict",
         "Resolve the conflict, and remove its markers.",
@@ -56,7 +60,8 @@ def syntax_finding(source: Source, error: yaml.YAMLError) -> Finding:
     if "nesting depth" in problem:  # libyaml looks ahead, and may notice first
         return too_deep(location)
     if re.match(r"[ -]*\t", location.source_line):
-        return SYNTAX.at(location, "a tab is used for indentation", "Indent with spaces.")
+        tab = SYNTAX.at(location, "a tab is used for indentation", "Indent with spaces.")
+        return _foreign_line(source, location.line) or tab  # JSON may have tabs
     fix = None
     if problem.startswith("mapping values") and ": " in location.source_line[: location.column]:
         fix = "Put a value that holds `: ` in quotes, and give each key a line of its own."
@@ -66,22 +71,30 @@ def syntax_finding(source: Source, error: yaml.YAMLError) -> Finding:
 
 def known_cause(source: Source, failed_line: int) -> Finding | None:
     """Something that is not YAML, at or before the line where reading failed."""
-    numbers = range(max(failed_line - _LINES_BEFORE, 1), failed_line + 1)
-    nearby = [source.locate(source.start_of(number)) for number in numbers]
+    nearby = _lines_near(source, failed_line)
     for line in nearby:
         if match := re.match(_TEMPLATE_ACTION, line.source_line):
             message = f"`{match[1]}` starts an unrendered template action"
             return TEMPLATE.at(_within(line, match.start(1)), message)
-    first = source.locate(len(source.text) - len(source.text.lstrip()))
-    for line in (first, *nearby):
-        for pattern, (message, fix) in _FOREIGN_LINES.items():
-            if re.match(pattern, line.source_line):
-                return SYNTAX.at(line, message, fix)
-    if finding := false_layout(source):
+    if finding := _foreign_line(source, failed_line) or false_layout(source):
         return finding
     for line in nearby:
         if match := re.match(rf"[^#'\"]*?[:,-]({_FALSE_SPACE})", line.source_line):
             return _false_space(_within(line, match.start(1)), match[1])
+    return None
+
+
+def _lines_near(source: Source, failed_line: int) -> list[Location]:
+    numbers = range(max(failed_line - _LINES_BEFORE, 1), failed_line + 1)
+    return [source.locate(source.start_of(number)) for number in numbers]
+
+
+def _foreign_line(source: Source, failed_line: int) -> Finding | None:
+    first = source.locate(len(source.text) - len(source.text.lstrip()))
+    for line in (first, *_lines_near(source, failed_line)):
+        for pattern, (message, fix) in _FOREIGN_LINES.items():
+            if re.match(pattern, line.source_line):
+                return SYNTAX.at(line, message, fix)
     return None
 
 
