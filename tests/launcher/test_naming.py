@@ -57,3 +57,9 @@ def test_a_trainjob_and_its_own_runtime_are_renamed_together():
     new_runtime, new_job = for_run([runtime, job], "7")
     assert new_runtime["metadata"]["name"] == new_job["spec"]["runtimeRef"]["name"] == "r-7"
     assert for_run([job], "7")[0]["spec"]["runtimeRef"]["name"] == "r"
+
+
+def test_the_name_does_not_follow_the_counts():
+    for length in range(1, 30):
+        jobs = [tfjob("n" * length, workers=count) for count in (2, 12, 10_001)]
+        assert len({job["metadata"]["name"] for job in for_run(jobs, "a" * 36)}) == 1

@@ -39,6 +39,12 @@ TRAIN_JOB = manifest(
     TRAINER, "TrainJob", spec={"runtimeRef": {"kind": "TrainingRuntime", "name": "wrapped"}}
 )
 SETTINGS = manifest("v1", "ConfigMap", "settings", data={"a": "b"})
+CLAIM = manifest(
+    "v1",
+    "PersistentVolumeClaim",
+    "data",
+    spec={"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
+)
 POD = manifest("v1", "Pod", **template("main"))
 POD_OPTIONS = {
     "success": "status.phase==Succeeded,status.conditions.0.type notin (A),!status.reason",

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,9 @@ def component(theatre, file, **options):
         done = run("python-kfp2", *executor, *words, env={"KUBECONFIG": theatre.kubeconfig})
         if done.returncode:
             return done.stderr
-        return list(json.loads(output.read_text())["parameterValues"].values())
+        if not output.exists():
+            return []
+        return list(json.loads(output.read_text()).get("parameterValues", {}).values())
 
     return call
 
@@ -79,3 +82,40 @@ def test_a_wrapped_object_is_stopped_and_queried(theatre, wrapped, options):
     [live] = theatre.started(*kind)
     theatre.set_status(live, "Done", "Succeeded", phase="Succeeded")
     assert running.result(60) in (["Succeeded"], ["as scripted", "Succeeded"])
+
+
+def test_finish_finds_the_jobs_whatever_the_inputs_were(theatre):
+    spec = {"roles": {"worker": "${workers}"}, "prepare": [{"name": "${step}"}]}
+    parameters = {"workers": 2, "step": "fetch"}
+    file = job_file(theatre.folder, "resnet50-imagenet", parameters=parameters, **spec)
+    call = partial(component(theatre, file), run_id="a" * 36)
+    for kind in ("Job", "batch/v1"), ("TFJob", "kubeflow.org/v1"):
+        running = theatre.begin(call, workers=12, step="other")
+        [step] = theatre.started("Job", "batch/v1")
+        if kind[0] == "TFJob":
+            theatre.set_status(step, "Complete")
+            theatre.started()
+        call(stop_only=True)
+        assert theatre.all(*kind) == []
+        assert "was deleted" in running.result(60)
+
+
+def test_a_suffix_follows_the_runs_own_id(theatre):
+    call = component(theatre, job_file(theatre.folder))
+    assert "run_suffix is `A`, and must be at most 5" in call(run_suffix="A")
+    running = theatre.begin(call, run_suffix="a")
+    [job] = theatre.started()
+    assert job["metadata"]["name"] == "mnist-run-1a"
+    call(run_suffix="a", stop_only=True)
+    assert "was deleted" in running.result(60)
+
+
+def test_an_awaited_claim_keeps_its_name_and_is_never_deleted(theatre):
+    options = {"success": "status.phase==Bound", "timeout": 1, "outputs": {"a": ".metadata.name"}}
+    call = component(theatre, written(theatre.folder, samples.CLAIM), **options)
+    assert call().endswith("PersistentVolumeClaim/data timed out after 1 s\n")
+    assert call(stop_only=True) == [""]
+    claim = theatre.get(samples.CLAIM)
+    assert "deletionTimestamp" not in claim["metadata"]
+    theatre.set_status(claim, phase="Bound")
+    assert call(run_id="run-2") == ["data"]

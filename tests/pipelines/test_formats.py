@@ -27,6 +27,7 @@ CASES = {
         {"timeout": "1h"},
     ),
     "any": lambda folder: (written(folder, samples.SETTINGS, samples.POD), samples.POD_OPTIONS),
+    "claim": lambda folder: (written(folder, samples.CLAIM), {"success": "status.phase==Bound"}),
 }
 
 

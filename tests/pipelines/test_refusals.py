@@ -23,7 +23,7 @@ ONE = {"parameters": {"n": 2}}
         ("argo", ONE | {"run": {"timeout": "${n}"}}, "timeout follows it", '"n"'),
         ("argo", {"parameters": {"n": 0}, "gpu": "${n}"}, "decides whether", '"n"'),
         ("argo", {"parameters": {"p": "gke"}, "platform": "${p}"}, "is needed to write", "p:"),
-        ("argo", {"parameters": {"run-id": "a"}}, "another input", "run-id"),
+        ("argo", {"parameters": {"run-suffix": "a"}}, "another input", "run-suffix"),
         ("argo", {"run": {"ttl": 5}}, "before its step sees it", "ttl"),
     ],
 )

@@ -74,6 +74,27 @@ def test_a_value_that_would_reshape_the_manifest_is_refused(theatre, format, nam
     assert theatre.all("PersistentVolumeClaim", "v1") == []
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_text_around_an_input_does_not_make_it_a_number(theatre, format):
+    args = ["1e-${e}", "+${e}", "1.${v}", "0${v}", "tru${t}"]
+    file = job_file(theatre.folder, args=args, parameters={"e": 3, "v": 10, "t": "e"})
+    theatre.begin(theatre.load(file, format))
+    [job] = theatre.started()
+    assert trainer(job)["args"] == ["1e-3", "+3", "1.10", "010", "true"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_awaited_claim_keeps_its_name_and_outlives_the_run(theatre, format):
+    file = written(theatre.folder, samples.CLAIM)
+    run = theatre.load(file, format, success="status.phase==Bound")
+    run.stopped.set()
+    with pytest.raises(StepFailed, match="waiting"):
+        run()
+    metadata = theatre.get(samples.CLAIM)["metadata"]
+    assert not metadata.keys() & {"ownerReferences", "deletionTimestamp"}
+    assert "delete" not in str(theatre.role["rules"])
+
+
 def test_a_second_attempt_reattaches(theatre):
     run = theatre.load(job_file(theatre.folder))
     run.stopped.set()

@@ -10,6 +10,7 @@ from tfgen.launcher.basics import LaunchError, Manifest, lookup
 from tfgen.launcher.kinds import is_job
 
 LONGEST_LABEL = 63
+MOST_PODS = 100_000
 # Stands for a runtime that is not at hand; this is the longest role in Trainer's own.
 USUAL_RUNTIME = {"replicatedJobs": [{"name": "dataset-initializer"}]}
 
@@ -43,18 +44,25 @@ def runtime_of(job: Manifest, objects: Sequence[Manifest]) -> Manifest | None:
     return None
 
 
-def name_limit(job: Manifest, objects: Sequence[Manifest] = ()) -> int:
-    """The longest name that leaves room for what the job's Services and pods add to it."""
+def name_limit(job: Manifest, objects: Sequence[Manifest] = (), pods: int | None = None) -> int:
+    """The longest name that leaves room for what the job's Services and pods add to it.
+
+    `pods` stands for the count of every role.
+    """
+
+    def last_pod(spec: Manifest, *path: str) -> int:
+        return pods - 1 if pods else _last_index(spec, *path)
+
     spec = job.get("spec") or {}
     if job["kind"] == "TrainJob":
         spec = lookup(runtime_of(job, objects), "spec", "template", "spec") or USUAL_RUNTIME
     roles = spec.get("tfReplicaSpecs") or spec.get("pytorchReplicaSpecs") or {}
-    suffixes = [f"-{role}-{_last_index(each, 'replicas')}" for role, each in roles.items()]
+    suffixes = [f"-{role}-{last_pod(each, 'replicas')}" for role, each in roles.items()]
     for each in spec.get("replicatedJobs") or []:
-        last_pod = _last_index(each, "template", "spec", "completions")
-        suffixes.append(f"-{each.get('name')}-{_last_index(each, 'replicas')}-{last_pod}-abcde")
+        index = last_pod(each, "template", "spec", "completions")
+        suffixes.append(f"-{each.get('name')}-{_last_index(each, 'replicas')}-{index}-abcde")
     if spec.get("completionMode") == "Indexed":
-        suffixes.append(f"-{_last_index(spec, 'completions')}")
+        suffixes.append(f"-{last_pod(spec, 'completions')}")
     return LONGEST_LABEL - max(map(len, suffixes), default=0)
 
 
@@ -78,7 +86,8 @@ def for_run(objects: Sequence[Manifest], run_id: str | None) -> list[Manifest]:
     """Copies in which the jobs, and the runtimes that they bring, carry the run id."""
     copies = [copy.deepcopy(each) for each in objects]
     for job in filter(is_job, copies):
-        name_for_run(job, run_id, name_limit(job, objects))
+        # Whoever stops the job may not know its counts, and has to arrive at the same name.
+        name_for_run(job, run_id, name_limit(job, objects, MOST_PODS))
         if run_id is not None and runtime_of(job, objects):
             reference = job["spec"]["runtimeRef"]
             reference["name"] = run_name(reference["name"], run_id)

@@ -15,7 +15,7 @@ from tfgen.launcher.basics import (
     to_stderr,
 )
 from tfgen.launcher.cluster import Cluster
-from tfgen.launcher.kinds import KINDS, is_job, is_prepare_step
+from tfgen.launcher.kinds import KINDS, is_claim, is_job, is_prepare_step
 from tfgen.launcher.naming import for_run, name_for_run
 from tfgen.launcher.placing import create_or_reattach, delete, existing, provide, stamp_spec
 from tfgen.launcher.results import (
@@ -87,6 +87,10 @@ def launch_object(
 ) -> Manifest:
     """Runs an object of any kind to its end. `is_done` raises JobFailed for a failure."""
     manifest = copy.deepcopy(manifest)
+    if is_claim(manifest):
+        cluster = _reach([manifest], namespace, report)
+        provide(cluster, manifest)
+        return see_through(cluster, cluster.call("GET", cluster.path(manifest)), is_done, timeout)
     if is_job(manifest):
         [manifest] = for_run([manifest], run_id)
     else:

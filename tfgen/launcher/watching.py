@@ -15,7 +15,7 @@ from tfgen.launcher.basics import (
     title,
 )
 from tfgen.launcher.cluster import Cluster, Refused
-from tfgen.launcher.kinds import KINDS, is_job, progress
+from tfgen.launcher.kinds import KINDS, is_claim, is_job, progress
 from tfgen.launcher.placing import delete
 from tfgen.launcher.pods import LogFollower, obstacles, pods_of, post_mortem
 
@@ -112,9 +112,11 @@ def see_through(
     timeout: float | None,
     logs: bool = False,
 ) -> Manifest:
-    """The object once it is done. One that runs out of time is deleted."""
+    """The object once it is done. One that runs out of time is deleted, unless it holds data."""
     narrate = Narrator(cluster, logs)
     end = math.inf
+    # A claim outlives runs, so its age says nothing about this one.
+    began = cluster.now() if is_claim(live) else None
 
     def next_look() -> float:
         return min(end - cluster.now(), LOG_SECONDS if logs else math.inf)
@@ -124,6 +126,7 @@ def see_through(
         if is_done(state):
             return state
         allowed, end = time_limit(state, timeout)
+        end = end if began is None else began + allowed
         if cluster.now() >= end:
             # It may have ended while the server was out of reach.
             state = cluster.find(cluster.path(state)) or state
@@ -135,6 +138,8 @@ def see_through(
 
 def _time_out(cluster: Cluster, live: Manifest, state: Manifest, allowed: float) -> LaunchError:
     what = f"timed out after {allowed:.10g} s"
+    if is_claim(live):
+        return failure(cluster, state, what)
     error = failure(cluster, state, f"{what} and was deleted")
     try:
         delete(cluster, live)

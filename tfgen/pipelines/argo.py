@@ -9,7 +9,7 @@ from typing import Any
 from tfgen.documents import Object, dig, to_yaml
 from tfgen.findings import raise_on_errors
 from tfgen.pipelines.helpers import Script
-from tfgen.pipelines.inputs import RUN_ID, Input, Integer, Text, inputs_in, with_leaves
+from tfgen.pipelines.inputs import RUN_ID, RUN_SUFFIX, Input, Integer, Text, inputs_in, with_leaves
 from tfgen.pipelines.limits import IN_BLOCK, block_faults, brace_faults, default_faults
 from tfgen.pipelines.plan import RETRIES, RETRY_SECONDS, Resource, Step, plan_faults, plan_for
 from tfgen.pipelines.work import Work
@@ -29,9 +29,9 @@ class _Writer:
         self._work = work
         self._image = image
         self._is_template = is_template
-        self._plan = plan_for(work, IN_BLOCK)
-        # Only a template can be called twice in one run, and so needs to be told its run id.
-        self._inputs = [*work.inputs, RUN_ID] if is_template else [*work.inputs]
+        # Only a template can be called twice in one run.
+        self._plan = plan_for(work, IN_BLOCK, takes_suffix=is_template)
+        self._inputs = [*work.inputs, RUN_SUFFIX] if is_template else [*work.inputs]
         faults = [*plan_faults(work), *default_faults(work, IN_BLOCK)]
         for step in self._plan.steps:
             if isinstance(step, Resource):
@@ -63,7 +63,7 @@ class _Writer:
         if not self._is_template:
             return [self._frame(ENTRYPOINT, stages)]
         # A workflow that refers to this template does not get its `onExit`, but does get a hook.
-        hook = self._call(self._plan.finish.name, [RUN_ID])
+        hook = self._call(self._plan.finish.name, self._needs(self._plan.finish))
         del hook["name"]
         run = self._call("run", self._inputs) | {"hooks": {"exit": hook}}
         return [self._frame(ENTRYPOINT, [[run]]), self._frame("run", stages)]
@@ -158,16 +158,13 @@ class _Writer:
             escaped = json.dumps(value, ensure_ascii=False).replace("{{", r"\x7b\x7b")
             return re.sub("[\x7f-\x9f\u2028\u2029\ufeff]", lambda m: f"\\u{ord(m[0]):04x}", escaped)
         text = value.spelt(self._spell)
-        if set(inputs_in(value)) <= {RUN_ID, WORKFLOW_NAME}:
+        if set(inputs_in(value)) <= {RUN_ID, RUN_SUFFIX, WORKFLOW_NAME}:
             return f'"{text}"'
         lines = (f"{indent}{line}" if line else "" for line in text.removesuffix("\n").split("\n"))
         return "\n".join(["|2+" if text.endswith("\n") else "|2-", *lines])
 
     def _spell(self, each: Input) -> str:
-        if each == WORKFLOW_NAME:
-            return each.name
-        is_passed = each in self._inputs
-        return f"{{{{inputs.parameters.{each.name}}}}}" if is_passed else "{{workflow.uid}}"
+        return f"{{{{inputs.parameters.{each.name}}}}}" if each in self._inputs else each.name
 
 
 def _labelled(job: Object) -> Object:
@@ -187,7 +184,7 @@ def _declared(each: Input) -> Object:
 
 
 def _with_default(each: Input) -> Object:
-    return {"name": each.name, "value": "{{workflow.uid}}" if each == RUN_ID else each.default}
+    return {"name": each.name, "value": each.default}
 
 
 def _parameters(parameters: Iterable[Object]) -> Object:

@@ -1,13 +1,14 @@
 """What the KFP v2 component runs. Its source follows the launcher's there, less these imports."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from tfgen.checks.embedded.conditions import Clause, verdict
-from tfgen.launcher.basics import Manifest, to_stderr
+from tfgen.launcher.basics import LaunchError, Manifest, to_stderr
 from tfgen.launcher.cluster import Cluster
-from tfgen.launcher.kinds import is_job
+from tfgen.launcher.kinds import is_claim, is_job
 from tfgen.launcher.naming import for_run, name_for_run
 from tfgen.launcher.placing import delete, provide
 from tfgen.launcher.results import Outcome
@@ -17,6 +18,12 @@ from tfgen.launcher.watching import failure
 
 def as_output(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def with_suffix(run_id: str, suffix: str, refused: str, advice: str) -> str:
+    if re.search(refused, suffix):
+        raise LaunchError(f"run_suffix is `{suffix}`, and must be {advice}")
+    return run_id + suffix
 
 
 def outputs_of(outcome: Outcome, names: Sequence[str]) -> tuple[str, ...]:
@@ -75,6 +82,8 @@ def run_object(
 
 
 def stop_object(manifest: Manifest, run_id: str, conditions: Sequence[Sequence[Clause]]) -> None:
+    if is_claim(manifest):
+        return
     cluster = Cluster(to_stderr, None)
     [manifest] = for_run([placed(cluster, manifest)], run_id if is_job(manifest) else None)
     if not is_job(manifest):

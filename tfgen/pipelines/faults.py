@@ -7,10 +7,10 @@ from typing import Any
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, TfgenError, format_path
-from tfgen.launcher.kinds import KINDS, is_job
+from tfgen.launcher.kinds import KINDS, is_claim, is_job
 from tfgen.launcher.results import output_names
 from tfgen.phrases import described, listed, quoted
-from tfgen.pipelines.inputs import RUN_ID, inputs_in
+from tfgen.pipelines.inputs import RUN_SUFFIX, inputs_in
 from tfgen.pipelines.parameters import NOT_AN_INPUT
 from tfgen.pipelines.python import identifier
 from tfgen.pipelines.work import UNSUPPORTED, Work, deadline_of
@@ -55,7 +55,7 @@ def _misshapen(value: Any, shape: Any, path: FieldPath) -> Iterator[tuple[FieldP
 
 
 def work_faults(work: Work) -> Iterator[Finding]:
-    for item in work.companions:
+    for item in work.companions + [each for each in work.jobs if is_claim(each.plain)]:
         if not item.plain["metadata"].get("name"):
             message = "every run applies this object, so it needs a name"
             yield item.refusal(("metadata",), message, "Replace `generateName` with `name`.")
@@ -69,7 +69,7 @@ def work_faults(work: Work) -> Iterator[Finding]:
         yield NOT_AN_INPUT.at(work.inputs[each], message)
     spellings = Counter(identifier(each.name) for each in work.inputs)
     for each, place in work.inputs.items():
-        if each.name == RUN_ID.name or spellings[identifier(each.name)] > 1:
+        if each.name == RUN_SUFFIX.name or spellings[identifier(each.name)] > 1:
             message = f"the pipeline has another input that is spelt like {quoted(each.name)}"
             yield UNSUPPORTED.at(place, message, "Rename the parameter.")
 

@@ -31,8 +31,11 @@ class Integer:
 
 
 # At most this long, and made of what a name may hold: Argo's uid, or Kubeflow's run id.
-RUN_ID = Input("run-id")
+RUN_ID = Input("{{workflow.uid}}")
 RUN_ID_LENGTH = 36
+# Follows the run id, and tells apart the uses of one template or function in a run.
+RUN_SUFFIX = Input("run-suffix")
+LONGEST_SUFFIX = 5
 
 
 def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:

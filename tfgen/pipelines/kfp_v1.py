@@ -6,10 +6,19 @@ from typing import Any
 from tfgen.findings import Finding, declare_rule, raise_on_errors
 from tfgen.phrases import listed, quoted
 from tfgen.pipelines.helpers import Script
-from tfgen.pipelines.inputs import Integer, with_leaves
-from tfgen.pipelines.limits import IN_ANY_QUOTES, brace_faults, default_faults
-from tfgen.pipelines.plan import RETRIES, RETRY_SECONDS, Resource, Step, plan_faults, plan_for
+from tfgen.pipelines.inputs import RUN_ID, RUN_SUFFIX, Integer, Text, inputs_in, with_leaves
+from tfgen.pipelines.limits import IN_ANY_QUOTES, brace_faults, default_faults, suffix_limit
+from tfgen.pipelines.plan import (
+    RETRIES,
+    RETRY_SECONDS,
+    Resource,
+    Step,
+    plan_faults,
+    plan_for,
+    suffix_length,
+)
 from tfgen.pipelines.python import (
+    INDENT,
     Call,
     Code,
     function_stem,
@@ -18,6 +27,7 @@ from tfgen.pipelines.python import (
     passed_on,
     statement,
     string,
+    suffix_check,
 )
 from tfgen.pipelines.work import Work
 
@@ -29,7 +39,6 @@ NAMESPACE = declare_rule(
     fix="Start the run in that namespace.",
 )
 
-_RUN_ID = Code("run_id: str = dsl.RUN_ID_PLACEHOLDER")
 _MODULE = '''\
 """Runs {name} in Kubeflow Pipelines v1. Written by `tfgen pipeline`.
 
@@ -47,6 +56,17 @@ from kfp import compiler, dsl
 # The SDK would write text such as `1e-3` bare, which Argo and kubectl read as a number.
 _NOT_TEXT = re.compile(r"([-+]?\\.?[0-9][0-9a-fA-FoOxX_.+-]*|[yYnN])$")
 yaml.Dumper.add_implicit_resolver("!not-text", _NOT_TEXT, list("+-.0123456789yYnN"))
+# It cannot tell that of text which holds an input, so `_text` marks such text for quotes.
+_MARK = "\\0quoted\\0"
+
+
+def _represent(dumper, text):
+    if text.startswith(_MARK):
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text[len(_MARK) :], '"')
+    return dumper.represent_str(text)
+
+
+yaml.Dumper.add_representer(str, _represent)
 
 HELPER_IMAGE = {image}
 {scripts}
@@ -55,9 +75,10 @@ HELPER_IMAGE = {image}
 {run_head}
     """Adds the steps after those in `after`, and returns the last{outputs}
 
-    To call it twice in one run, give each call its own `run_id` of at most 36
-    lower-case letters, digits and hyphens.
+    To call it twice in one run, give each call its own `run_suffix`, of
+    {suffix_advice}, and give them all to the exit handler.
     """
+    _check_suffix(run_suffix)
 {stages}
     return after[0]
 
@@ -65,6 +86,13 @@ HELPER_IMAGE = {image}
 {finish_head}
     """For `dsl.ExitHandler`: shows why a job failed, and stops one that still runs."""
 {finish}
+
+
+{suffix_check}
+
+
+def _text(value):
+    return _MARK + value
 
 
 def _integer(value):
@@ -93,13 +121,14 @@ if __name__ == "__main__":
 
 
 def write_kfp_v1(work: Work, image: str) -> str:
-    plan = plan_for(work, IN_ANY_QUOTES)
+    plan = plan_for(work, IN_ANY_QUOTES, takes_suffix=True)
+    suffix = suffix_limit(suffix_length(work))
     faults = [*plan_faults(work), *default_faults(work, IN_ANY_QUOTES)]
     faults += [fault for item in work.items for fault in brace_faults(item, can_escape=False)]
     raise_on_errors(faults)
     stem = function_stem(work)
     scripts = {_constant(s): s.source for s in (*plan.steps, plan.finish) if isinstance(s, Script)}
-    keywords = [Code("*"), _RUN_ID, Code("after=()")]
+    keywords = [Code("*"), Code('run_suffix: str = ""'), Code("after=()")]
     names = listed(map(identifier, work.outputs), "and")
     return _MODULE.format(
         name=work.name,
@@ -109,8 +138,10 @@ def write_kfp_v1(work: Work, image: str) -> str:
         run_head=statement(Call(f"def run_{stem}", [*parameters(work), *keywords]), after=":"),
         outputs=f".\n\n    Its `outputs` are {names}." if work.outputs else ".",
         stages="\n".join(line for stage in plan.stages for line in _stage(stage)),
-        finish_head=statement(Call(f"def finish_{stem}", [_RUN_ID]), after=":"),
-        finish=statement(Call("_step", [_container_op(plan.finish)]), 1, "return "),
+        finish_head=statement(Call(f"def finish_{stem}", [Code("*run_suffixes")]), after=":"),
+        finish="\n".join(_finish(plan.finish)),
+        suffix_advice=suffix.advice,
+        suffix_check=suffix_check(suffix),
         retries=RETRIES,
         pause=RETRY_SECONDS,
         decorator=statement(Call("@dsl.pipeline", keywords={"name": work.name})),
@@ -134,6 +165,17 @@ def _stage(steps: list[Step]) -> Iterator[str]:
             manifest["metadata"].pop("namespace", None)
             yield statement(manifest, 1, f"{_manifest_variable(step)} = ")
     yield statement([_op(step) for step in steps], 1, "after = ")
+
+
+def _finish(step: Script) -> Iterator[str]:
+    """A pipeline has one exit handler, which must therefore serve every use."""
+    program, *jobs = step.arguments
+    yield statement([program], 1, "arguments = ")
+    yield f'{INDENT}for run_suffix in run_suffixes or [""]:'
+    yield f"{INDENT * 2}_check_suffix(run_suffix)"
+    if jobs:
+        yield statement(jobs, 2, "arguments += ")
+    yield statement(Call("_step", [_container_op(step, Code("arguments"))]), 1, "return ")
 
 
 def _manifest_variable(step: Resource) -> Code:
@@ -160,18 +202,20 @@ def _resource_op(step: Resource) -> Call:
     return Call("dsl.ResourceOp", keywords={key: item for key, item in keywords.items() if item})
 
 
-def _container_op(step: Script) -> Call:
+def _container_op(step: Script, arguments: Code | None = None) -> Call:
     keywords = {
         "name": step.name,
         "image": Code("HELPER_IMAGE"),
         "command": ["sh", "-c", Code(_constant(step)), step.script],
-        "arguments": step.arguments,
+        "arguments": arguments or step.arguments,
         "file_outputs": _by_identifier(step.outputs),
     }
     return Call("dsl.ContainerOp", keywords={key: item for key, item in keywords.items() if item})
 
 
 def _as_argument(leaf: Any) -> Any:
+    if isinstance(leaf, Text) and set(inputs_in(leaf)) - {RUN_ID, RUN_SUFFIX}:
+        return Call("_text", [leaf])
     return Call("_integer", [leaf]) if isinstance(leaf, Integer) else leaf
 
 

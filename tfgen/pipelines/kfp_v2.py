@@ -7,11 +7,13 @@ from dataclasses import astuple
 from typing import Any
 
 from tfgen.checks.embedded import conditions
-from tfgen.documents import dig
+from tfgen.documents import Object, dig
 from tfgen.findings import TfgenError
 from tfgen.launcher import embedding
 from tfgen.phrases import listed, quoted
 from tfgen.pipelines import component
+from tfgen.pipelines.inputs import LONGEST_SUFFIX
+from tfgen.pipelines.limits import suffix_limit
 from tfgen.pipelines.plan import RETRIES, RETRY_SECONDS
 from tfgen.pipelines.python import (
     INDENT,
@@ -22,13 +24,17 @@ from tfgen.pipelines.python import (
     parameters,
     passed_on,
     statement,
+    suffix_check,
 )
-from tfgen.pipelines.work import Work, deadline_of
+from tfgen.pipelines.work import Item, Work, deadline_of
 
 BASE_IMAGE = "docker.io/library/python:3.12-slim"
 # The SDK's own default would end every retry an hour after the first attempt began.
 _NO_TIME_LIMIT = 365 * 24 * 3600
-_RUN_ID = Code("run_id: str = dsl.PIPELINE_JOB_ID_PLACEHOLDER")
+# The backend fills in the run's id only where it is the whole of an input.
+_RUN = {"run_id": Code("dsl.PIPELINE_JOB_ID_PLACEHOLDER"), "run_suffix": Code("run_suffix")}
+_RUN_SUFFIX = Code('run_suffix: str = ""')
+_SUFFIX_LIMIT = suffix_limit(LONGEST_SUFFIX)
 _STOP_ONLY = Code("stop_only: bool = False")
 _QUERY_STEP = re.compile(
     r"\.(?P<key>(?:\\.|[\w/-])+)|\[(?P<index>-?\d+)\]"
@@ -43,7 +49,9 @@ Run this file to compile `pipeline`, or use its functions in your own:
         training = run_{stem}()
 """
 
-{typing}from kfp import compiler, dsl
+import re
+{typing}
+from kfp import compiler, dsl
 
 BASE_IMAGE = {image}
 
@@ -51,8 +59,10 @@ BASE_IMAGE = {image}
 {run_head}
     """Adds the task that runs the job, and returns it{outputs}
 
-    To call it twice in one run, give each call its own `run_id`.
+    To call it twice in one run, give each call its own `run_suffix`, of
+    {suffix_advice}, and its own exit handler with that suffix.
     """
+    _check_suffix(run_suffix)
 {run_task}
     # A retry reattaches to the job. None starts once the time for the job is up.
 {retry}
@@ -61,8 +71,12 @@ BASE_IMAGE = {image}
 
 {finish_head}
     """For `dsl.ExitHandler`: stops the job if it still runs."""
+    _check_suffix(run_suffix)
 {finish_task}
     return task.set_caching_options(False).set_display_name("finish")
+
+
+{suffix_check}
 {as_number}
 
 @dsl.component(base_image=BASE_IMAGE, packages_to_install=["kubernetes>=30.1"])
@@ -100,36 +114,45 @@ def write_kfp_v2(work: Work, image: str) -> str:
     launch = f"launch_{stem}_component"
     names = [identifier(name) for name in work.outputs]
     returns = Call("NamedTuple", ["Outputs"], dict.fromkeys(names, Code("str")))
-    head = Call(f"def {launch}", [Code("run_id: str"), *parameters(work), _STOP_ONLY])
+    head = Call(f"def {launch}", [Code("run_id: str"), *parameters(work), _RUN_SUFFIX, _STOP_ONLY])
     retry = {
         "backoff_duration": f"{RETRY_SECONDS}s",
         "backoff_factor": 1,
         "backoff_max_duration": f"{_time_for_retries(work)}s",
         "policy": "Always",
     }
-    run_id = {"run_id": Code("run_id")}
     return _MODULE.format(
         name=work.name,
         stem=stem,
-        typing="from typing import NamedTuple\n\n" if names else "",
+        typing="from typing import NamedTuple\n" if names else "",
         image=statement(image),
         run_head=statement(
-            Call(f"def run_{stem}", [*parameters(work), Code("*"), _RUN_ID]), after=":"
+            Call(f"def run_{stem}", [*parameters(work), Code("*"), _RUN_SUFFIX]), after=":"
         ),
         outputs=f".\n\n    Its `outputs` are {listed(names, 'and')}." if names else ".",
-        run_task=statement(Call(launch, keywords=run_id | passed_on(work)), 1, "task = "),
+        run_task=statement(Call(launch, keywords=_RUN | passed_on(work)), 1, "task = "),
         retry=statement(Call("task.set_retry", [RETRIES], retry), 1),
-        finish_head=statement(Call(f"def finish_{stem}", [_RUN_ID]), after=":"),
-        finish_task=statement(Call(launch, keywords={**run_id, "stop_only": True}), 1, "task = "),
+        finish_head=statement(Call(f"def finish_{stem}", [_RUN_SUFFIX]), after=":"),
+        finish_task=statement(Call(launch, keywords={**_RUN, "stop_only": True}), 1, "task = "),
+        suffix_advice=_SUFFIX_LIMIT.advice,
+        suffix_check=suffix_check(_SUFFIX_LIMIT),
         as_number=_AS_NUMBER if names else "",
         component_head=_exploded(head) + (statement(returns, 0, " -> ", ":") if names else ":"),
-        objects=statement([item.manifest for item in work.items], 1, "objects = "),
+        objects=statement([_manifest(item, work) for item in work.items], 1, "objects = "),
         launcher=textwrap.indent(_launcher(work), INDENT),
         body="\n".join(_body(work)),
         decorator=statement(Call("@dsl.pipeline", keywords={"name": work.name})),
         pipeline_head=statement(Call("def pipeline", parameters(work)), after=":"),
         call=statement(Call(f"run_{stem}", keywords=passed_on(work)), 2),
     )
+
+
+def _manifest(item: Item, work: Work) -> Object:
+    """`finish` is given no inputs, so none may be part of a name that it looks for."""
+    name = item.plain["metadata"].get("name")
+    if not (name and any(item is each for each in work.per_run)):
+        return item.manifest
+    return item.manifest | {"metadata": item.manifest["metadata"] | {"name": name}}
 
 
 def _exploded(head: Call) -> str:
@@ -143,7 +166,7 @@ def _time_for_retries(work: Work) -> int:
 
 
 def _launcher(work: Work) -> str:
-    parts: list[Any] = [component.as_output]
+    parts: list[Any] = [component.as_output, component.with_suffix]
     texts = [embedding.source()]
     if work.success:
         texts.append("Operator = Verdict = str\n")
@@ -158,7 +181,8 @@ def _launcher(work: Work) -> str:
 
 def _body(work: Work) -> list[str]:
     objects, run_id = Code("objects"), Code("run_id")
-    lines = []
+    combined = Call("with_suffix", [run_id, Code("run_suffix"), *_SUFFIX_LIMIT])
+    lines = [statement(combined, 1, "run_id = ")]
     if work.success:
         clauses = [conditions.parse_condition(text or "") for text in (work.success, work.failure)]
         literals = [[_clause(clause) for clause in each] for each in clauses]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfgen.findings import Finding
 from tfgen.phrases import quoted
 from tfgen.pipelines.helpers import Script
-from tfgen.pipelines.inputs import Input, Text, leaves
+from tfgen.pipelines.inputs import RUN_SUFFIX, Input, Text, leaves
 from tfgen.pipelines.work import UNSUPPORTED, Item, Work
 
 USE_V2 = "or use `--format kfp-v2`, which takes any text"
@@ -37,9 +37,15 @@ IN_ANY_QUOTES = Limit(
 )
 
 
-def input_check(work: Work, text_limit: Limit) -> Script:
+def suffix_limit(length: int) -> Limit:
+    advice = f"at most {length} lower-case letters and digits"
+    return Limit(f"[^a-z0-9]|.{{{length + 1}}}", advice)
+
+
+def input_check(work: Work, text_limit: Limit, suffix: Limit | None) -> Script:
     arguments: list[str | Text] = []
-    for each, limit in _limits(work, text_limit).items():
+    limits = _limits(work, text_limit) | ({RUN_SUFFIX: suffix} if suffix else {})
+    for each, limit in limits.items():
         arguments += [each.name, Text((each,)), json.dumps(limit.refused), limit.advice]
     return Script("check-inputs", "check-inputs", arguments)
 

@@ -14,14 +14,15 @@ from tfgen.findings import Finding
 from tfgen.launcher.kinds import is_job
 from tfgen.launcher.naming import LONGEST_LABEL, name_limit, runtime_of
 from tfgen.pipelines.helpers import OUTPUT_FOLDER, Script, state_program
-from tfgen.pipelines.inputs import RUN_ID, RUN_ID_LENGTH, Text
+from tfgen.pipelines.inputs import LONGEST_SUFFIX, RUN_ID, RUN_ID_LENGTH, RUN_SUFFIX, Text
 from tfgen.pipelines.kinds import CONDITIONS, Conditions, pod_selector, reference
-from tfgen.pipelines.limits import Limit, input_check
+from tfgen.pipelines.limits import Limit, input_check, suffix_limit
 from tfgen.pipelines.work import Item, Work
 
 RETRIES = 5
 RETRY_SECONDS = 10
 _HASH_LENGTH = 5
+_SHORTEST_STEM = len("a-") + _HASH_LENGTH
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,11 @@ class Plan:
         return [step for stage in self.stages for step in stage]
 
 
-def plan_for(work: Work, text_limit: Limit) -> Plan:
-    planner = _Planner(work)
-    stages: list[list[Step]] = [[input_check(work, text_limit)]] if work.inputs else []
+def plan_for(work: Work, text_limit: Limit, *, takes_suffix: bool) -> Plan:
+    length = suffix_length(work) if takes_suffix else None
+    planner = _Planner(work, length)
+    check = input_check(work, text_limit, None if length is None else suffix_limit(length))
+    stages: list[list[Step]] = [[check]] if check.arguments else []
     # One at a time: an object may need the one before it.
     stages += [[planner.companion(item)] for item in work.companions]
     for item in work.prepare_steps:
@@ -77,7 +80,7 @@ def plan_for(work: Work, text_limit: Limit) -> Plan:
 
 def plan_faults(work: Work) -> Iterator[Finding]:
     """Settings that would end a job, or take it away, before its step has seen it through."""
-    for job in work.prepare_steps + work.jobs:
+    for job in work.per_run:
         for section in (("spec",), ("spec", "runPolicy")):
             path = (*section, "ttlSecondsAfterFinished")
             if isinstance(ttl := dig(job.plain, *path), int) and ttl < SAFE_TTL_SECONDS:
@@ -86,9 +89,15 @@ def plan_faults(work: Work) -> Iterator[Finding]:
         if dig(job.plain, "metadata", "ownerReferences"):
             message = "the job names an owner, and the step makes its workflow the owner"
             yield job.refusal(("metadata", "ownerReferences"), message, "Remove `ownerReferences`.")
-        if _room_for_name(job, work) < _HASH_LENGTH + 2:
+        if _room_for_name(job, work) < _SHORTEST_STEM:
             message = "the role names leave no room for a run id in the job's name"
             yield job.refusal(("metadata", "name"), message, "Shorten the longest role name.")
+
+
+def suffix_length(work: Work) -> int:
+    """Less than usual where long role names leave little room, as those of a JobSet do."""
+    spare = (_room_for_name(job, work) - _SHORTEST_STEM for job in work.per_run)
+    return max(min([LONGEST_SUFFIX, *spare]), 0)
 
 
 def _room_for_name(job: Item, work: Work) -> int:
@@ -97,21 +106,22 @@ def _room_for_name(job: Item, work: Work) -> int:
     return limit - RUN_ID_LENGTH - 1
 
 
-def _name_for_run(name: str, room: int) -> Text:
+def _name_for_run(name: str, room: int, suffix_length: int | None) -> Text:
     """A name that is cut ends in a hash of the whole, which keeps a sweep's jobs apart."""
+    room -= suffix_length or 0
     if len(name) > room:
         digest = base64.b32encode(hashlib.sha256(name.encode()).digest()).decode().lower()
         name = f"{name[: room - _HASH_LENGTH - 1].rstrip('-.')}-{digest[:_HASH_LENGTH]}"
-    return Text((f"{name}-", RUN_ID))
+    return Text((f"{name}-", RUN_ID, *([] if suffix_length is None else [RUN_SUFFIX])))
 
 
 class _Planner:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, suffix_length: int | None) -> None:
         self._work = work
         self._taken = {"check-inputs", "results", "finish"}
         self._names = {
-            job.document: _name_for_run(job.name, _room_for_name(job, work))
-            for job in work.prepare_steps + work.jobs
+            job.document: _name_for_run(job.name, _room_for_name(job, work), suffix_length)
+            for job in work.per_run
         }
         # A runtime that is made for one job is named and owned as that job is.
         plain = [each.plain for each in work.items]
@@ -120,7 +130,7 @@ class _Planner:
             for item in work.companions:
                 if item.plain is runtime:
                     room = LONGEST_LABEL - RUN_ID_LENGTH - 1
-                    self._names[item.document] = _name_for_run(item.name, room)
+                    self._names[item.document] = _name_for_run(item.name, room, suffix_length)
 
     def companion(self, item: Item) -> Resource:
         kind = "claim" if item.plain["kind"] == "PersistentVolumeClaim" else item.plain["kind"]
@@ -137,7 +147,7 @@ class _Planner:
             self._step_name(name),
             item,
             self._renamed(item),
-            is_owned=True,
+            is_owned=item.document in self._names,
             conditions=conditions,
             outputs=work.queries if has_outputs else {},
             timeout=work.time_allowed(item),
@@ -165,7 +175,7 @@ class _Planner:
 
     def finish(self) -> Script:
         arguments: list[str | Text] = [state_program(self._work)]
-        for job in self._work.prepare_steps + self._work.jobs:
+        for job in self._work.per_run:
             arguments += [self._reference(job), pod_selector(job.plain, self._names[job.document])]
         return Script("finish", "finish", arguments)
 

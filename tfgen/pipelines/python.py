@@ -7,14 +7,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfgen.pipelines.inputs import Input, Integer, Text
+from tfgen.pipelines.inputs import RUN_ID, RUN_SUFFIX, Input, Integer, Text
+from tfgen.pipelines.limits import Limit
 from tfgen.pipelines.work import Work
 
 INDENT = "    "
 # What fits this fits any formatter's lines; what does not is broken with a trailing comma.
 _WIDTH = 88
 _LONG_TEXT = 120
-_TAKEN = {"after", "compiler", "dsl", "objects", "run_id", "stop_only", "task", "yaml"}
+_TAKEN = {
+    "after",
+    "compiler",
+    "dsl",
+    "objects",
+    "run_id",
+    "run_suffix",
+    "stop_only",
+    "task",
+    "yaml",
+}
+_OWN_VARIABLES = {RUN_ID: "dsl.RUN_ID_PLACEHOLDER", RUN_SUFFIX: "run_suffix"}
+_CHECK_SUFFIX = """\
+def _check_suffix(suffix):
+    # One that is not known yet is checked when the run starts.
+    if isinstance(suffix, (str, int)) and re.search({refused}, str(suffix)):
+        advice = {advice}
+        raise ValueError(f"run_suffix is {{suffix!r}}, and must be {{advice}}")"""
 
 
 class Code(str):
@@ -39,7 +57,12 @@ def identifier(name: str) -> str:
 
 
 def variable(each: Input) -> str:
-    return "run_id" if each.name == "run-id" else identifier(each.name)
+    return _OWN_VARIABLES.get(each) or identifier(each.name)
+
+
+def suffix_check(limit: Limit) -> str:
+    """A function that refuses a bad suffix when the pipeline is compiled."""
+    return _CHECK_SUFFIX.format(refused=string(limit.refused), advice=string(limit.advice))
 
 
 def function_stem(work: Work) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from tfgen.documents import Object
 from tfgen.findings import Finding, declare_rule
 from tfgen.launcher import permissions
-from tfgen.launcher.kinds import is_job
+from tfgen.launcher.kinds import is_claim, is_job
 from tfgen.phrases import quoted
 from tfgen.pipelines.kinds import group_of
 from tfgen.pipelines.work import Work
@@ -54,13 +54,13 @@ def cluster_wide_warnings(work: Work) -> list[Finding]:
 
 def _step_verbs(work: Work) -> Verbs:
     verbs: Verbs = defaultdict(list)
-    for item in work.companions:
+    for item in work.items:
         if item.plain["kind"] not in permissions.CLUSTER_WIDE_KINDS:
             verbs[_resource(item.plain)] = ["get", "create", "patch"]
     if any(is_job(job.plain) for job in work.jobs):
         verbs["", "pods"] = list(dict.fromkeys([*verbs["", "pods"], "get", "list"]))
         verbs["", "pods/log"] = ["get"]
-    for job in work.prepare_steps + work.jobs:
+    for job in work.per_run:
         verbs[_resource(job.plain)] = ["get", "create", "patch", "delete"]
     return verbs
 
@@ -70,7 +70,9 @@ def _launcher_verbs(work: Work) -> Verbs:
     verbs = {(rule["apiGroups"][0], rule["resources"][0]): rule["verbs"] for rule in rules}
     if not is_job(target := work.jobs[0].plain):
         del verbs["", "pods"], verbs["", "pods/log"]
-        verbs[_resource(target)] = ["get", "create", "watch", "delete"]
+        if target["kind"] not in permissions.CLUSTER_WIDE_KINDS:
+            stopping = [] if is_claim(target) else ["delete"]
+            verbs[_resource(target)] = ["get", "create", "watch", *stopping]
     return verbs
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import Finding, Location, declare_rule
-from tfgen.launcher.kinds import KINDS, is_job, is_prepare_step
+from tfgen.launcher.kinds import KINDS, is_claim, is_job, is_prepare_step
 from tfgen.launcher.results import output_names
 from tfgen.pipelines.inputs import Input, Integer, leaves
 
@@ -73,6 +73,11 @@ class Work:
     @property
     def prepare_steps(self) -> list[Item]:
         return [each for each in self.items if is_prepare_step(each.plain) and not self.success]
+
+    @property
+    def per_run(self) -> list[Item]:
+        """What is named for the run, and ends with it. A claim never is, even if it is awaited."""
+        return [each for each in self.prepare_steps + self.jobs if not is_claim(each.plain)]
 
     @property
     def companions(self) -> list[Item]:

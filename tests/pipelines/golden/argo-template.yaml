@@ -19,8 +19,8 @@ spec:
         value: "2"
       - name: learning-rate
         value: "1e-3"
-      - name: run-id
-        value: '{{workflow.uid}}'
+      - name: run-suffix
+        value: ""
     steps:
     - - name: run
         template: run
@@ -30,15 +30,15 @@ spec:
             value: '{{inputs.parameters.workers}}'
           - name: learning-rate
             value: '{{inputs.parameters.learning-rate}}'
-          - name: run-id
-            value: '{{inputs.parameters.run-id}}'
+          - name: run-suffix
+            value: '{{inputs.parameters.run-suffix}}'
         hooks:
           exit:
             template: finish
             arguments:
               parameters:
-              - name: run-id
-                value: '{{inputs.parameters.run-id}}'
+              - name: run-suffix
+                value: '{{inputs.parameters.run-suffix}}'
     outputs:
       parameters:
       - name: accuracy
@@ -52,7 +52,7 @@ spec:
       parameters:
       - name: workers
       - name: learning-rate
-      - name: run-id
+      - name: run-suffix
     steps:
     - - name: check-inputs
         template: check-inputs
@@ -62,14 +62,16 @@ spec:
             value: '{{inputs.parameters.workers}}'
           - name: learning-rate
             value: '{{inputs.parameters.learning-rate}}'
+          - name: run-suffix
+            value: '{{inputs.parameters.run-suffix}}'
     - - name: claim-mnist-data
         template: claim-mnist-data
     - - name: prepare-download
         template: prepare-download
         arguments:
           parameters:
-          - name: run-id
-            value: '{{inputs.parameters.run-id}}'
+          - name: run-suffix
+            value: '{{inputs.parameters.run-suffix}}'
     - - name: train
         template: train
         arguments:
@@ -78,14 +80,14 @@ spec:
             value: '{{inputs.parameters.workers}}'
           - name: learning-rate
             value: '{{inputs.parameters.learning-rate}}'
-          - name: run-id
-            value: '{{inputs.parameters.run-id}}'
+          - name: run-suffix
+            value: '{{inputs.parameters.run-suffix}}'
     - - name: results
         template: results
         arguments:
           parameters:
-          - name: run-id
-            value: '{{inputs.parameters.run-id}}'
+          - name: run-suffix
+            value: '{{inputs.parameters.run-suffix}}'
     outputs:
       parameters:
       - name: accuracy
@@ -99,6 +101,7 @@ spec:
       parameters:
       - name: workers
       - name: learning-rate
+      - name: run-suffix
     retryStrategy:
       limit: 5
       retryPolicy: Always
@@ -130,6 +133,10 @@ spec:
       - '{{inputs.parameters.learning-rate}}'
       - '"[\u0001-\b\n-\u001f\u007f-\u009f\u2028\u2029\ufeff]"'
       - one line with no control character
+      - run-suffix
+      - '{{inputs.parameters.run-suffix}}'
+      - '"[^a-z0-9]|.{6}"'
+      - at most 5 lower-case letters and digits
   - name: claim-mnist-data
     retryStrategy:
       limit: 5
@@ -158,7 +165,7 @@ spec:
   - name: prepare-download
     inputs:
       parameters:
-      - name: run-id
+      - name: run-suffix
     activeDeadlineSeconds: 7260
     retryStrategy:
       limit: 5
@@ -175,7 +182,7 @@ spec:
         apiVersion: batch/v1
         kind: Job
         metadata:
-          name: "mnist-download-{{inputs.parameters.run-id}}"
+          name: "mnist-download-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
           annotations:
             argocd.argoproj.io/sync-wave: "0"
           labels:
@@ -213,7 +220,7 @@ spec:
       parameters:
       - name: workers
       - name: learning-rate
-      - name: run-id
+      - name: run-suffix
     activeDeadlineSeconds: 7260
     retryStrategy:
       limit: 5
@@ -230,7 +237,7 @@ spec:
         apiVersion: kubeflow.org/v1
         kind: TFJob
         metadata:
-          name: "mnist-{{inputs.parameters.run-id}}"
+          name: "mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
           annotations:
             argocd.argoproj.io/sync-wave: "1"
             tfgen.dev/outputs: accuracy,model
@@ -321,7 +328,7 @@ spec:
   - name: results
     inputs:
       parameters:
-      - name: run-id
+      - name: run-suffix
     retryStrategy:
       limit: 5
       retryPolicy: Always
@@ -387,8 +394,8 @@ spec:
       - '["accuracy", "model"]'
       - ""
       - "1"
-      - tfjobs.kubeflow.org/mnist-{{inputs.parameters.run-id}}
-      - training.kubeflow.org/job-role=master,training.kubeflow.org/job-name=mnist-{{inputs.parameters.run-id}}
+      - tfjobs.kubeflow.org/mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
+      - training.kubeflow.org/job-role=master,training.kubeflow.org/job-name=mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
     outputs:
       parameters:
       - name: accuracy
@@ -400,7 +407,7 @@ spec:
   - name: finish
     inputs:
       parameters:
-      - name: run-id
+      - name: run-suffix
     retryStrategy:
       limit: 5
       retryPolicy: Always
@@ -447,7 +454,7 @@ spec:
       - finish
       args:
       - if any(.status.conditions[]?; .status == "True" and (.type | IN("Failed"))) then "failed" elif any(.status.conditions[]?; .status == "True" and (.type | IN("Complete", "Succeeded"))) then "succeeded" else "running" end
-      - jobs.batch/mnist-download-{{inputs.parameters.run-id}}
-      - batch.kubernetes.io/job-name=mnist-download-{{inputs.parameters.run-id}}
-      - tfjobs.kubeflow.org/mnist-{{inputs.parameters.run-id}}
-      - training.kubeflow.org/job-name=mnist-{{inputs.parameters.run-id}}
+      - jobs.batch/mnist-download-{{workflow.uid}}{{inputs.parameters.run-suffix}}
+      - batch.kubernetes.io/job-name=mnist-download-{{workflow.uid}}{{inputs.parameters.run-suffix}}
+      - tfjobs.kubeflow.org/mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
+      - training.kubeflow.org/job-name=mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
