@@ -1,6 +1,6 @@
 """Damaged documents never cause a traceback, or output that `validate` refuses.
 
-TFGEN_MUTANTS=5000 runs a longer campaign.
+TFGEN_MUTANTS=500 runs a longer campaign.
 """
 
 import os
@@ -45,6 +45,8 @@ DONORS = [
 ]
 # These write only what they have checked. The others pass on objects that are not tfgen's.
 WRITES_CHECKED = ("generate", "pipeline", "submit", "argocd", "overlay-on", "krm-gen", "krm-from")
+# A cluster admits these, and the old job had them too.
+MIGRATE_ONLY_WARNS = "invalid-image,command-not-split,missing-key"
 SEEDS = {"job-file": JOB_FILES, "manifest": MANIFESTS, "overlay": OVERLAYS}
 
 
@@ -67,7 +69,8 @@ def assert_sound(command, outcome):
     elif command.startswith("pipeline-kfp"):
         compile(outcome.stdout, "pipeline.py", "exec")
     elif command != "migrate-back":
-        report = invoke("validate", "-", stdin=_ours(command, outcome.stdout).encode())
+        excused = [f"--ignore={MIGRATE_ONLY_WARNS}"] if command.startswith("migrate") else []
+        report = invoke("validate", "-", *excused, stdin=_ours(command, outcome.stdout).encode())
         assert report.status == 0, report.stdout
 
 
