@@ -93,6 +93,12 @@ local queues(options) =
     local counts = { [role]: roles[role].replicas for role in std.objectFields(roles) if std.objectHas(roles[role], 'replicas') };
     local podFields(names) = std.flatMap(function(field) podField(spec, roles, field), names);
     local has(field) = values.get(spec, field, []) != [];
+    local referring = [
+      name
+      for env in [values.get(scope, 'env', {}) for scope in [spec] + std.objectValues(roles)]
+      for name in std.objectFields(env)
+      if std.isString(env[name]) && std.member(env[name], '$(')
+    ];
     order.apply(job, values.all(
       [
         if has('platform') then scheduling.platform(spec.platform),
@@ -109,7 +115,8 @@ local queues(options) =
       // Security follows the user's fragment, to cover its sidecars.
       podFields(['podTemplate', 'security'])
       + [
-        if podFields(['podTemplate']) != [] then singleNode.settle,
+        if podFields(['podTemplate']) != [] then singleNode.settle + outputs.follow,
+        if podFields(['podTemplate']) != [] && referring != [] then order.afterReferences(referring),
         if has('tensorboard') then
           tensorboard.tensorboard(spec.tensorboard.logDir, values.get(spec.tensorboard, 'image'), values.get(spec.tensorboard, 'resources')),
         if has('prepare') then prepare.prepare(spec.prepare),

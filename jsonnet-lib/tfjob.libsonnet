@@ -6,6 +6,14 @@ local values = import 'util/values.libsonnet';
 local kindOrder = ['ServiceAccount', 'ConfigMap', 'PersistentVolume', 'PersistentVolumeClaim', 'Job', 'TFJob'];
 local rank(object) = (std.find(object.kind, kindOrder) + [std.length(kindOrder)])[0];
 
+// Flux would empty each `${NAME}` in the commands of what works beside a job that it spares.
+local sparedByFlux(job, object) =
+  local key = 'kustomize.toolkit.fluxcd.io/substitute';
+  local isJobSpared = std.member([values.dig(job.metadata, [field, key]) for field in ['labels', 'annotations']], 'disabled');
+  if isJobSpared && std.member(['Job', 'Deployment'], object.kind)
+  then { annotations: values.get(object.metadata, 'annotations', {}) { [key]: 'disabled' } }
+  else {};
+
 {
   // A TFJob with defaults that end well.
   //   name, namespace: the job's.
@@ -41,7 +49,8 @@ local rank(object) = (std.find(object.kind, kindOrder) + [std.length(kindOrder)]
     local namespace = values.only(values.compact(job.metadata), ['namespace']);
     local companions = if 'companions' in job then values.once(job.companions) else {};
     local placed(object) =
-      if object.kind == 'PersistentVolume' then object else object { metadata: namespace + object.metadata };
+      if object.kind == 'PersistentVolume' then object
+      else object { metadata: namespace + object.metadata + sparedByFlux(job, object) };
     std.sort([placed(companions[key]) for key in std.objectFields(companions)] + [job], rank),
 
   // The reverse: one TFJob among other objects, as a job with those for companions.

@@ -228,6 +228,8 @@ immutable: true
 kind: ConfigMap
 metadata:
   name: hello-world-code-d56ec7ad
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
 ---
 apiVersion: kubeflow.org/v1
 kind: TFJob

@@ -244,6 +244,8 @@ immutable: true
 kind: ConfigMap
 metadata:
   name: mirrored-code-8f8cac15
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
 ---
 apiVersion: kubeflow.org/v1
 kind: TFJob

@@ -245,6 +245,8 @@ immutable: true
 kind: ConfigMap
 metadata:
   name: parameter-server-strategy-code-56c8c5f1
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
 ---
 apiVersion: kubeflow.org/v1
 kind: TFJob

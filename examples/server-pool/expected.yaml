@@ -209,6 +209,8 @@ immutable: true
 kind: ConfigMap
 metadata:
   name: pool-code-484f6fa2
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
   namespace: ml
 ---
 apiVersion: kubeflow.org/v1

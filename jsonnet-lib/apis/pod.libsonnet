@@ -32,11 +32,12 @@ local withHosts(text, job, role) =
   local prefix = '%s-%s-' % [job, role];
   // Older engines split only at one character, and no argument or variable can hold this one.
   local pieces = std.split(std.strReplace(text, prefix, '\u0000'), '\u0000');
-  local rewritten(piece) =
+  local rewritten(done, piece) =
     local rest = std.lstripChars(piece, '0123456789');
-    if rest == piece then prefix + piece
+    local isInPath = std.endsWith(done, '/') && !std.endsWith(done, '://');
+    done + if rest == piece || isInPath then prefix + piece
     else host(job, role, piece[:std.length(piece) - std.length(rest)]) + rest;
-  pieces[0] + std.join('', std.map(rewritten, pieces[1:]));
+  std.foldl(rewritten, pieces[1:], pieces[0]);
 
 // Translates the host names that are built on a variable which holds the job's name.
 local rehosted(container, roles) =

@@ -46,7 +46,13 @@ local shipped(files, runtime) =
     {
       local job = self,
       companions+:: {
-        ['code/' + hash]: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: nameFor(job) }, immutable: true } + content,
+        ['code/' + hash]: content {
+          apiVersion: 'v1',
+          kind: 'ConfigMap',
+          // Flux would empty each `${NAME}` in the code.
+          metadata: { name: nameFor(job), annotations: { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' } },
+          immutable: true,
+        },
       },
     },
   ]);

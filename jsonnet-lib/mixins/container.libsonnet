@@ -4,14 +4,24 @@ local values = import '../util/values.libsonnet';
 
 local flagOf(argument) = std.split(argument, '=')[0];
 
+local isBoolean(word) = std.member(['true', 'false'], std.asciiLower(word));
+local isNumber(word) = std.stripChars(word, '0123456789.e+-') == '' && std.stripChars(word, '.e+-') != '';
+
 local withFlags(old, settings) =
   local new = {
     [if std.startsWith(key, '-') then key else '--' + key]: values.text(settings[key])
     for key in std.objectFields(settings)
   };
   local written(flag) = if new[flag] == null then [] else [flag + '=' + new[flag]];
+  // After a switch such as `--verbose`, the next word is an argument of its own.
   local isValueOfChangedFlag(index) =
-    index > 0 && std.objectHas(new, old[index - 1]) && !std.startsWith(old[index], '--');
+    local flag = old[index - 1], word = old[index];
+    if index == 0 || !std.objectHas(new, flag) then false
+    else if isNumber(word) || isBoolean(word) then true
+    else if std.startsWith(word, '-') then false
+    else
+      assert new[flag] != null : 'cannot tell whether `%s` is the value of `%s`; fix: Give `args` as a whole list.' % [word, flag];
+      !isBoolean(new[flag]);
   local updated(index) =
     if std.objectHas(new, flagOf(old[index])) then written(flagOf(old[index]))
     else if isValueOfChangedFlag(index) then []
@@ -28,7 +38,7 @@ local variable(name, value) =
   { name: name } + (
     if value == null then { '$patch': 'delete' }
     else if !std.isObject(value) then { value: values.text(value) }
-    else if std.objectHas(value, 'secret') then { valueFrom: { secretKeyRef: reference('secret') } }
+    else if values.get(value, 'secret') != null then { valueFrom: { secretKeyRef: reference('secret') } }
     else { valueFrom: { configMapKeyRef: reference('configMap') } }
   );
 

@@ -1,4 +1,5 @@
 local platforms = import '../tables/platforms.libsonnet';
+local devices = import '../util/devices.libsonnet';
 local merge = import '../util/merge.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
@@ -6,24 +7,16 @@ local values = import '../util/values.libsonnet';
 local roleMixins = import 'roles.libsonnet';
 local singleNode = import 'single-node.libsonnet';
 
-local shmVolume = 'tfgen-shm';
-local gpuPrefixes = ['nvidia.com/', 'amd.com/', 'habana.ai/', 'aws.amazon.com/neuron', 'gpu.intel.com/'];
-
-local isGpu(resource) = values.some([std.startsWith(resource, prefix) for prefix in gpuPrefixes]);
-local gpusIn(trainer, part) = std.filter(isGpu, std.objectFields(values.dig(trainer, ['resources', part], {})));
+local shmVolume = devices.shmVolume;
 
 // A request must equal its limit, so the limit alone is written.
-local withGpus(trainer, resource, count) =
-  local cleared(part) = { [name]: null for name in gpusIn(trainer, part) };
-  local limits = cleared('limits') + if count > 0 then { [resource]: count } else {};
-  local resources = { limits: limits, requests: cleared('requests') };
-  local changed = { [part]: resources[part] for part in ['limits', 'requests'] if resources[part] != {} };
+local withGpus(template, resource, count) = pods.withTrainer(devices.withoutGpuAmounts(template), function(trainer)
   local unhidden = [
     { name: each.name, '$patch': 'delete' }
     for each in values.get(trainer, 'env', [])
-    if count > 0 && each == { name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }
+    if each == { name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }
   ];
-  if changed == {} then trainer else merge(trainer, { resources: changed, env: unhidden });
+  merge(trainer, { resources: { limits: { [resource]: count } }, env: unhidden }));
 
 // NCCL and data loaders overflow the 64 MB that a container gets by default.
 local withSharedMemory(template, shm) =
@@ -49,16 +42,14 @@ local withSharedMemory(template, shm) =
     assert count == null || (std.isNumber(count) && count >= 0 && count == std.floor(count)) : 'count must be a whole number';
     local edit(template, job) =
       local platform = platforms[nodes.platformOf(job)];
-      local present = (gpusIn(pods.trainer(template), 'limits') + ['nvidia.com/gpu'])[0];
+      local present = (devices.gpusIn(template, 'limits') + ['nvidia.com/gpu'])[0];
       local name = if resource != null then resource else present;
       local amount =
         if count != null then count
         else std.max(1, std.parseInt(values.text(values.dig(pods.trainer(template), ['resources', 'limits', present], 1))));
-      // MIG and time-sliced GPUs are on nodes with the plain GPU taint.
-      local taint = if std.startsWith(name, 'nvidia.com/') then 'nvidia.com/gpu' else name;
-      local counted = pods.withTrainer(template, function(trainer) withGpus(trainer, name, amount));
-      local tolerant = merge(counted, { spec: { tolerations: [nodes.tolerate(taint)] + platform.gpuTolerations } });
+      local tolerations = [nodes.tolerate(devices.taintOf(name))] + platform.gpuTolerations;
+      local tolerant = merge(withGpus(template, name, amount), { spec: { tolerations: tolerations } });
       local placed = if type == null then tolerant else nodes.requireAny(tolerant, platform.gpuLabels(type));
-      if count == 0 then withSharedMemory(counted, false) else withSharedMemory(placed, shm);
+      if count == 0 then devices.withoutGpus(template) else withSharedMemory(placed, shm);
     pods.editWithJob(if roles == null then roleMixins.training else roles, edit) + singleNode.settle,
 }

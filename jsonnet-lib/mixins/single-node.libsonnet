@@ -3,7 +3,9 @@
 // The first pod to be scheduled picks the node. So the role that needs the most accelerators
 // leads, and the others follow: they stay Pending until a leader has a node, and tolerate its
 // taints. Mixins that change placement end with `settle`, so their order does not matter.
+local devices = import '../util/devices.libsonnet';
 local merge = import '../util/merge.libsonnet';
+local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
 
@@ -11,14 +13,6 @@ local label = 'tfgen.dev/single-node';
 local required = 'requiredDuringSchedulingIgnoredDuringExecution';
 
 local isMember(spec) = values.dig(spec.template, ['metadata', 'labels', label]) != null;
-
-local accelerators(template) =
-  local limits = values.dig(pods.trainer(template), ['resources', 'limits'], {});
-  values.sum([
-    std.parseInt(values.text(limits[name]))
-    for name in std.objectFields(limits)
-    if std.member(name, '/') && std.stripChars(values.text(limits[name]), '0123456789') == ''
-  ]);
 
 local anyMember = { matchExpressions: [{ key: label, operator: 'Exists' }] };
 local aLeader = { matchLabels: { [label]: 'leader' } };
@@ -38,8 +32,8 @@ local placed(template, part, selector) =
 
 local following(template, leader) =
   // Without this, a CUDA image that asked for no GPU can take the memory of them all.
-  local hidden = if accelerators(template) == 0 then { env: [{ name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }] } else {};
-  merge(template, pods.fragment(values.only(values.compact(leader.spec), ['nodeSelector', 'tolerations']), hidden));
+  local hidden = if devices.count(template) == 0 then { env: [{ name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }] } else {};
+  merge(template, pods.fragment(nodes.choice(leader.spec), hidden));
 
 {
   isMember:: isMember,
@@ -49,7 +43,7 @@ local following(template, leader) =
   settle:: pods.editSpec(function(old, job)
     local specs = old.tfReplicaSpecs;
     local members = [key for key in std.objectFields(specs) if isMember(specs[key])];
-    local need(key) = accelerators(specs[key].template) * pods.replicas(specs[key]);
+    local need(key) = devices.count(specs[key].template) * pods.replicas(specs[key]);
     local leader = std.sort(members, need)[std.length(members) - 1];
     // A gang scheduler places all pods at once, and cannot wait for a leader.
     local isGang = values.dig(old, ['runPolicy', 'schedulingPolicy']) != null;

@@ -1,11 +1,12 @@
 local generations = import '../tables/tpu.json';
+local devices = import '../util/devices.libsonnet';
 local merge = import '../util/merge.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
 local roleMixins = import 'roles.libsonnet';
 
-local resource = 'google.com/tpu';
+local resource = devices.tpuResource;
 local hostPort = '8471';
 local text(name, value) = { name: name, value: value };
 local unset(name) = { name: name, '$patch': 'delete' };

@@ -20,8 +20,6 @@ local isForTrainers(variable) =
   || std.startsWith(variable.name, 'TPU_WORKER_')
   || std.startsWith(variable.name, 'TPU_PROCESS_');
 
-local withoutEmpty(object) = values.without(object, [field for field in std.objectFields(object) if std.member([null, [], {}], object[field])]);
-
 {
   // Marks the pods that hold a single-node disk which TensorBoard keeps attached between runs.
   diskLabel:: 'tfgen.dev/disk',
@@ -61,13 +59,13 @@ local withoutEmpty(object) = values.without(object, [field for field in std.obje
       values.only(last, ['nodeSelector', 'tolerations']) { affinity: values.only(last.affinity, ['nodeAffinity']) + withDisk };
     local annotations = std.foldl(function(all, each) values.dig(each, ['metadata', 'annotations'], {}) + all, templates, {});
     values.once({
-      metadata: withoutEmpty({
+      metadata: values.filled({
         annotations: annotations,
         labels: values.without(values.dig(typical, ['metadata', 'labels'], {}), ['tfgen.dev/single-node']) + disk,
       }),
-      spec: withoutEmpty(values.only(typical.spec, podFields) + placement + {
+      spec: values.filled(values.only(typical.spec, podFields) + placement + {
         volumes: volumes,
-        containers: [merge(withoutEmpty(values.only(trainer, containerFields) {
+        containers: [merge(values.filled(values.only(trainer, containerFields) {
           env: [each for each in values.get(trainer, 'env', []) if !isForTrainers(each)],
           volumeMounts: mounts,
         }), installed)],

@@ -29,6 +29,20 @@ local extended = {
 
 local isDeletion(item) = std.objectHas(item, '$patch') && item['$patch'] == 'delete';
 
+// A node must meet an old term and a new one. Where both name a label, the new term decides.
+local pairedTerms(old, new) =
+  local key(demand) = values.get(demand, 'key', '');
+  local paired(oldTerm, newTerm, part) =
+    local decided = [key(each) for term in new for each in values.get(term, part, [])];
+    local kept = [each for each in values.get(oldTerm, part, []) if !std.member(decided, key(each))];
+    std.sort(kept + values.get(newTerm, part, []), key);
+  local terms = values.unique([
+    b + values.filled({ [part]: paired(a, b, part) for part in ['matchExpressions', 'matchFields'] })
+    for a in old
+    for b in new
+  ]);
+  std.sort(terms, function(term) std.join(' ', std.map(key, values.get(term, 'matchExpressions', []))));
+
 local merge(base, patch) =
   local keyedList(field, old, new) =
     local key(item) = values.get(item, mergeKeys[field]);
@@ -48,6 +62,8 @@ local merge(base, patch) =
     else if !std.isArray(new) then new
     else if std.objectHas(mergeKeys, field) && values.every(std.map(std.isObject, new))
     then keyedList(field, values.get(base, field, []), new)
+    else if field == 'nodeSelectorTerms' && values.get(base, field, []) != [] && values.get(base, field) != new
+    then pairedTerms(base[field], new)
     else if std.objectHas(extended, field) && std.isArray(values.get(base, field))
     then base[field] + [item for item in new if !std.member(base[field], item)]
     else new;

@@ -17,22 +17,35 @@ local required = 'requiredDuringSchedulingIgnoredDuringExecution';
   // The pod template, confined to nodes that have at least one of the labels.
   requireAny(template, labels)::
     local keys = std.objectFields(labels);
-    local terms = values.dig(template.spec, ['affinity', 'nodeAffinity', required, 'nodeSelectorTerms'], [{}]);
-    local others(term) = [each for each in values.get(term, 'matchExpressions', []) if !std.member(keys, each.key)];
-    // Terms are alternatives, so each of the pod's own is paired with each label.
-    local paired = values.unique([
-      term {
-        matchExpressions: std.sort(
-          others(term) + [{ key: key, operator: 'In', values: [labels[key]] }], function(each) each.key
-        ),
-      }
-      for term in terms
-      for key in keys
-    ]);
-    local byKeys(term) = std.join(' ', [each.key for each in term.matchExpressions]);
+    local terms = [{ matchExpressions: [{ key: key, operator: 'In', values: [labels[key]] }] } for key in keys];
     merge(template, {
       spec:
         if std.length(keys) == 1 then { nodeSelector: labels }
-        else { affinity: { nodeAffinity: { [required]: { nodeSelectorTerms: std.sort(paired, byKeys) } } } },
+        else { affinity: { nodeAffinity: { [required]: { nodeSelectorTerms: terms } } } },
     }),
+
+  // The part of a pod's spec that says which nodes it may run on.
+  choice(spec):: values.filled(values.only(spec, ['nodeSelector', 'tolerations']) {
+    affinity: values.filled({ nodeAffinity: values.only(values.dig(spec, ['affinity', 'nodeAffinity'], {}), [required]) }),
+  }),
+
+  // The pod template, no longer tied to nodes by these label keys, or tolerant of these taints.
+  release(template, labels, taints)::
+    local spec = template.spec, affinity = values.get(spec, 'affinity', {});
+    local others(items, field, keys) = [each for each in items if !std.member(keys, values.get(each, field))];
+    local terms = values.unique([
+      values.filled(term { matchExpressions: others(values.get(term, 'matchExpressions', []), 'key', labels) })
+      for term in values.dig(affinity, ['nodeAffinity', required, 'nodeSelectorTerms'], [])
+    ]);
+    local demanding(kind, demand) = values.filled(values.get(affinity, kind, {}) { [required]: demand });
+    local placement = {
+      nodeSelector: values.without(values.get(spec, 'nodeSelector', {}), labels),
+      tolerations: others(values.get(spec, 'tolerations', []), 'key', taints),
+      affinity: values.filled(affinity {
+        // Terms are alternatives, so one that demands nothing frees the pod.
+        nodeAffinity: demanding('nodeAffinity', if terms != [] && !std.member(terms, {}) then { nodeSelectorTerms: terms }),
+        podAffinity: demanding('podAffinity', others(values.dig(affinity, ['podAffinity', required], []), 'topologyKey', labels)),
+      }),
+    };
+    values.once(template { spec: values.without(spec, std.objectFields(placement)) + values.filled(placement) }),
 }

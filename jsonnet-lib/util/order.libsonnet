@@ -6,11 +6,12 @@ local values = import 'values.libsonnet';
 local byName(items) = std.sort(items, function(item) item.name);
 local byTaint(items) = std.sort(items, function(item) values.get(item, 'key', ''));
 
+local references(variable) =
+  local text = values.get(variable, 'value', '');
+  [std.split(text[start + 2:], ')')[0] for start in std.findSubstr('$(', text)];
+
 // Kubernetes expands $(NAME) only if NAME comes earlier in the list.
 local byReference(variables) =
-  local references(variable) =
-    local text = values.get(variable, 'value', '');
-    [std.split(text[start + 2:], ')')[0] for start in std.findSubstr('$(', text)];
   local ordered(rest) =
     local waiting = { [name]: true for name in std.set([each.variable.name for each in rest]) };
     local isReady(each) = [name for name in each.references if name != each.variable.name && std.objectHas(waiting, name)] == [];
@@ -29,6 +30,13 @@ local reordered(new, old, orders) = new + {
 };
 
 {
+  // Sorts the trainer's variables if one of those named refers to a later one.
+  afterReferences(names):: pods.editTrainer(null, function(trainer)
+    local env = values.get(trainer, 'env', []), all = [values.get(each, 'name') for each in env];
+    local isEarly(index) = values.some([std.member(all[index + 1:], name) for name in references(env[index])]);
+    local early = [index for index in std.range(0, std.length(env) - 1) if std.member(names, all[index]) && isEarly(index)];
+    if early == [] then trainer else trainer { env: byReference(env) }),
+
   // Applies the mixin. A list that was in order stays so; one in an author's own order is
   // only appended to.
   apply(job, mixin)::

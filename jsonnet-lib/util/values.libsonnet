@@ -19,6 +19,9 @@
   compact(object)::
     { [field]: object[field] for field in std.objectFields(object) if object[field] != null },
 
+  // The object less its null and empty fields.
+  filled(object):: $.without(object, [field for field in std.objectFields(object) if std.member([null, [], {}], object[field])]),
+
   texts(object):: { [field]: $.text(object[field]) for field in std.objectFields(object) },
 
   // The same value, computed now and only once. The reference engine computes a field anew on every

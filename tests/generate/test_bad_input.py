@@ -3,6 +3,7 @@ import pytest
 from tests.support.jobs import HEADER, errors, generated
 
 VOLUME = "storage: {v: {mountPath: /v, %s}}"
+OVERRIDDEN = "overridden-setting"
 
 CASES = [
     ("roles: {wroker: 2}", "unknown role `wroker`; did you mean `worker`?"),
@@ -55,6 +56,18 @@ CASES = [
     ("tpu: {type: v5e, name: a}", "reuses a TPU"),
     ("roles: {worker: 3}\ntpu: {type: v5e, topology: 4x4}", "Set it to 4"),
     ("gpu: 1\ntpu: {type: v5e, topology: 2x2}", "both GPUs and a TPU"),
+    ("gpu: {type: MI300X, resource: amd.com/gpu}", "`scheduling.nodeSelector`"),
+    (VOLUME % "mode: single-node, size: 1Gi" + "\ntpu: {type: v5e, topology: 4x4}", "4 hosts"),
+    (
+        "roles: {worker: 1, chief: {serviceAccount: {azureClientId: b}}}\n"
+        "serviceAccount: {azureClientId: a}",
+        "a `name` of its own",
+    ),
+    ("roles: {worker: {args: {v: null}}}\nargs: [--v, data.csv]", "`data.csv` is the value of"),
+    (
+        "run: {successPolicy: AllWorkers}\nroles: {worker: 2, ps: 1}\ncode: {entrypoint: 'a:b'}",
+        "never end",
+    ),
     ("prepare: [{name: a}, {name: a}]", "two steps"),
     ("mixins: [absent.libsonnet]", "no file `absent.libsonnet`"),
     ("podTemplate: {spec: {hostNetwrk: true}}", "hostNetwork"),
@@ -116,6 +129,16 @@ def test_two_jobs_of_one_name_are_refused():
     ("spec", "rule"),
     [
         ("tpu: {type: v6e, topology: 2x2}", "tpu-without-tensorflow"),
+        (VOLUME % "mode: shared, size: 100", "tiny-size"),
+        ("gpu: {shm: 8}", "tiny-size"),
+        ("roles: {chief: 1, ps: 1}\ncode: {entrypoint: 'a:b'}", "entrypoint-roles"),
+        (
+            "roles: {chief: 1}\ntpu: {type: v5e, topology: 2x2}\ncode: {entrypoint: 'a:b'}",
+            "entrypoint-roles",
+        ),
+        ("roles: {chief: {resources: {limits: {nvidia.com/gpu: 4}}}}\ngpu: 1", OVERRIDDEN),
+        ("sweep: {args.lr: [1, 2]}\nroles: {worker: {args: {lr: 3}}}", OVERRIDDEN),
+        ("scheduling: {volcano: a, schedulerName: b}", OVERRIDDEN),
         (
             VOLUME % "mode: single-node, size: 1Gi" + "\nsweep: {args.a: [1, 2]}",
             "sweep-shares-disk",

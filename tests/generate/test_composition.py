@@ -153,3 +153,27 @@ def test_a_key_beside_an_existing_account_does_not_create_the_account():
         [job] = manifests.objects
         assert pod(job)["serviceAccountName"] == "existing"
         assert "GOOGLE_APPLICATION_CREDENTIALS" in variables(job)
+
+
+def test_the_default_worker_stays_when_a_later_layer_adds_a_role():
+    assert replicas(tfjob(settings=["roles.ps=2"])) == {"PS": 2, "Worker": 1}
+    assert replicas(tfjob(overlays=["roles: {chief: 1, worker: null}"])) == {"Chief": 1}
+    assert replicas(tfjob("roles: {chief: 1}", settings=["roles.evaluator=1"])).keys() == {
+        "Chief",
+        "Evaluator",
+    }
+
+
+def test_a_variable_can_change_its_source():
+    spec, change = "env: {T: {secret: a, key: k}}", "env: {T: {configMap: c}}"
+    for job in tfjob(spec, overlays=[change]), tfjob(f"{spec}\nroles: {{worker: {{{change}}}}}"):
+        assert variables(job) == {"T": {"configMapKeyRef": {"name": "c", "key": "k"}}}
+
+
+def test_a_setting_that_a_sweep_replaces_gets_a_warning():
+    def overridden(*settings):
+        found = generated("args: {lr: 3}\nsweep: {args.lr: [1, 2]}", settings=settings).findings
+        return [each.file for each in found if each.rule == "overridden-setting"]
+
+    assert overridden("args.lr=5") == ["--set args.lr=5"]
+    assert overridden("args.other=5") == overridden("sweep=null", "args.lr=5") == []

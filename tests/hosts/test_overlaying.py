@@ -55,6 +55,32 @@ def test_it_does_to_a_finished_job_what_it_does_to_the_job_file(spec):
     assert unordered(amended(spec, text=finished)) == unordered(amended(spec, text=to_yaml([FULL])))
 
 
+@pytest.mark.parametrize(
+    ("features", "spec"),
+    [
+        ({"gpu": {"type": "t4"}, "platform": "gke"}, "roles: {ps: 1, evaluator: 1, chief: 1}"),
+        ({"gpu": {"type": "t4"}, "platform": "eks", "scheduling": {"spot": True}}, "gpu: 0"),
+        ({"gpu": 1, "platform": "aks"}, "gpu: null"),
+        ({"gpu": 1, "storage": {"a": SHARED["data"] | {"mode": "single-node"}}}, "roles: {ps: 1}"),
+        ({"tpu": {"type": "v5e", "topology": "4x4"}}, "roles: {chief: 1}"),
+        ({"tpu": {"type": "v5e", "topology": "4x4"}}, "tpu: {type: v5e, topology: 4x8}"),
+    ],
+)
+def test_accelerators_go_where_they_would_in_the_job_file(features, spec):
+    text = to_yaml([job_file(**features)])
+    assert amended(spec, text=to_yaml(amended(text=text))) == amended(spec, text=text)
+
+
+def test_a_flag_whose_value_is_unclear_is_not_removed():
+    text = HAND_WRITTEN.replace("  env: [{name: Z", "  args: [--v, in]\n            env: [{name: Z")
+    [fault] = errors(text=text, overlays=["args: {v: null}"])
+    assert (fault.file, fault.line, fault.fix) == (
+        "overlay.yaml",
+        5,
+        "Give `args` as a whole list.",
+    )
+
+
 def test_an_identity_reaches_an_s3_volume_made_earlier():
     text = to_yaml(
         [job_file(storage={"a": {"mode": "bucket", "mountPath": "/a", "url": "s3://bucket"}})]

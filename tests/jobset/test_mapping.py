@@ -9,6 +9,11 @@ WORKER_0 = {"rules": [{"succeededIndexes": "0"}]}
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
 
 
+def in_gang(gang, workers):
+    worker = role(workers, pod=None if "queue" in gang else {"schedulerName": "plugins"})
+    return tfjob({"Worker": worker}, run={"schedulingPolicy": gang})
+
+
 @pytest.mark.parametrize(
     ("job", "deciding", "rule"),
     [
@@ -75,9 +80,7 @@ def test_deadline_ttl_suspension_and_queue(cluster, api):
     ],
 )
 def test_a_trainjob_keeps_its_gang(cluster, gang, policy):
-    objects, findings = converted(
-        tfjob({"Worker": 2}, run={"schedulingPolicy": gang}), api="trainjob"
-    )
+    objects, findings = converted(in_gang(gang, workers=2), api="trainjob")
     assert (objects[0]["spec"]["podGroupPolicy"], findings) == (policy, [])
     assert refusals(cluster, objects) == []
 
@@ -141,7 +144,7 @@ RETRYING = {"Chief": role(restart="OnFailure"), "Worker": role(restart="OnFailur
         ),
         (tfjob(ONE, run={"schedulingPolicy": {}}), "jobset", "differs", "no PodGroup"),
         *(
-            (tfjob({"Worker": 3}, run={"schedulingPolicy": gang}), "trainjob", "differs", message)
+            (in_gang(gang, workers=3), "trainjob", "differs", message)
             for gang, message in [
                 ({"minAvailable": 2}, "all 3 pods, not 2"),
                 ({"minResources": {"cpu": "1"}}, "`minResources`"),
@@ -154,6 +157,8 @@ RETRYING = {"Chief": role(restart="OnFailure"), "Worker": role(restart="OnFailur
             "stale-reference",
             "write `mnist-worker-0-0.mnist`",
         ),
+        (tfjob(ONE, run={"schedulingPolicy": {}}), "trainjob", "differs", "the gang's scheduler"),
+        (tfjob({"Worker": role(pod={"subdomain": "a"})}), "jobset", "differs", "`subdomain`"),
         (tfjob({"Worker": 10**9}), "jobset", "not-convertible", "128 KiB"),
         (tfjob(ONE, name=None), "jobset", "not-convertible", "no name"),
         (tfjob({"PS": 1}), "jobset", "not-convertible", "no chief, master or worker"),
@@ -223,3 +228,12 @@ def test_a_warning_can_be_silenced():
 
 def test_tfjob_changes_nothing():
     assert converted(tfjob({"PS": 1}), api="tfjob") == ([tfjob({"PS": 1})], [])
+
+
+def test_a_host_name_is_translated_and_a_file_name_is_not():
+    label = "metadata.labels['training.kubeflow.org/job-name']"
+    env = [{"name": "J", "valueFrom": {"fieldRef": {"fieldPath": label}}}]
+    args = ["grpc://$(J)-worker-0:2222", "/logs/$(J)-worker-0.log"]
+    jobset = jobset_of(tfjob({"Worker": role(env=env, args=args)}))
+    [container] = job_specs(jobset)["worker"]["template"]["spec"]["containers"]
+    assert container["args"] == ["grpc://$(J)-worker-0-0.$(J):2222", args[1]]

@@ -37,6 +37,7 @@ class Cluster:
         self._etcd_url = f"http://127.0.0.1:{free_port()}"
         self._processes = {}
         self._connection = None
+        self._last_request = 0
         self._namespace_numbers = itertools.count()
 
     def __enter__(self):
@@ -121,9 +122,11 @@ class Cluster:
     def request(self, method, path, body=None, content_type="application/json"):
         """The status and decoded body. Much quicker than kubectl."""
         headers = {"Authorization": f"Bearer {ADMIN_TOKEN}", "Content-Type": content_type}
-        if self._connection is None:
+        # The server drops a connection that has long been idle.
+        if self._connection is None or time.monotonic() - self._last_request > 30:
             trust = ssl.create_default_context(cafile=self.folder / "apiserver.crt")
             self._connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)
+        self._last_request = time.monotonic()
         try:
             self._connection.request(method, path, body and json.dumps(body), headers)
             response = self._connection.getresponse()

@@ -100,7 +100,7 @@ class Amendment:
         spec = {key: value for key, value in self.spec.items() if key != "mixins"}
         spec["roles"] = roles
         locate = self._locate
-        faults = consistency_faults(overlaid(_against_tpu(tfjob.data, spec), spec), locate)
+        faults = consistency_faults(overlaid(_existing(tfjob.data, spec), spec), locate)
         if not has_errors(faults):
             faults += tensorboard_faults(overlaid({"storage": _volumes(tfjob.data)}, spec), locate)
         faults = [_explained(fault, tfjob) for fault in faults]
@@ -171,19 +171,21 @@ def _volumes(tfjob: Object) -> Object:
     return volumes
 
 
-def _against_tpu(tfjob: Object, spec: Object) -> Object:
-    """What the TFJob has that a TPU slice can contradict, as a job file would say it."""
-    if not spec.get("tpu"):
-        return {}
-    worker = _roles_of(tfjob).get("worker")
+def _existing(tfjob: Object, spec: Object) -> Object:
+    """What the TFJob has that the change can contradict, as a job file would say it."""
     settings = {"platform": dig(tfjob, "metadata", "annotations", "tfgen.dev/platform")}
-    # One worker is the default, which a slice may replace.
-    if dig(worker, "replicas") not in (None, 1):
-        settings["roles"] = {"worker": {"replicas": dig(worker, "replicas")}}
+    if not spec.get("tpu"):
+        return settings
+    worker = _roles_of(tfjob).get("worker")
     containers = dig(worker, "template", "spec", "containers") or []
-    if "gpu" not in spec and any(
-        dig(each, "resources", "limits", "nvidia.com/gpu") for each in containers
-    ):
+
+    def has(resource: str) -> bool:
+        return any(dig(each, "resources", "limits", resource) for each in containers)
+
+    # One worker is the default, and an earlier slice chose its own count.
+    if dig(worker, "replicas") not in (None, 1) and not has("google.com/tpu"):
+        settings["roles"] = {"worker": {"replicas": dig(worker, "replicas")}}
+    if "gpu" not in spec and has("nvidia.com/gpu"):
         settings["gpu"] = {"count": 1}
     return settings
 

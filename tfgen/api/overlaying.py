@@ -11,6 +11,7 @@ from tfgen.documents import Document, Object, StrPath, dig
 from tfgen.findings import Finding, InputError, has_errors, raise_on_errors
 from tfgen.jobfile import Job, Overlay
 from tfgen.jobfile.layers import Layer
+from tfgen.jobfile.rules import CONFLICTING_SETTINGS
 from tfgen.phrases import quoted
 from tfgen.render.amend import amended, hashed
 from tfgen.render.hashes import is_hashed, with_hash
@@ -98,6 +99,9 @@ def _amend(objects: Objects, places: list[int], amendment: Amendment) -> None:
             results = with_mixins(results, amendment.mixins)
         results = _named(results, dig(amendment.spec, "run") or {})
     except LibraryError as error:
+        if error.fix:
+            place = changes[error.index].stack.locate(("spec", "args"))
+            raise InputError([CONFLICTING_SETTINGS.at(place, str(error), error.fix)]) from None
         raise _refusal(jobs[error.index], error) from None
     for family, change, result in zip(families, changes, results, strict=True):
         objects.replace(family, result, partial(generated_document, job=change))

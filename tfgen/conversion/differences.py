@@ -16,7 +16,7 @@ _LABEL = re.compile(r"training\.kubeflow\.org/[a-z-]+")
 
 
 def differences(job: Document, api: str) -> list[Finding]:
-    found = [*_endings(job, api), *_restarts(job), *_gang(job, api)]
+    found = [*_endings(job, api), *_restarts(job), *_host_names(job), *_gang(job, api)]
     return [DIFFERS.at(job.locate(path), message, fix) for path, message, fix in found]
 
 
@@ -34,7 +34,8 @@ def _endings(job: Document, api: str) -> Iterator[Fault]:
             "`cleanPodPolicy: None`, a TFJob's default, has no equivalent: pods that still run, "
             "such as an evaluator, are deleted when the job ends"
         )
-        fix = "Have the deciding pod wait for any that must finish, and set it to `Running`."
+        has_evaluator = "evaluator" in map(str.lower, running_roles(job))
+        fix = "Have the deciding pod wait for it." if has_evaluator else "Set it to `Running`."
         yield (*POLICY, "cleanPodPolicy"), message, fix
     if api == "trainjob" and dig(job.data, *POLICY, "ttlSecondsAfterFinished") is not None:
         message = "the TTL removes the JobSet and its pods, but not the TrainJob or its runtime"
@@ -65,6 +66,14 @@ def _restarts(job: Document) -> Iterator[Fault]:
         yield (*POLICY, "backoffLimit"), message, "Raise it if pods are often preempted."
 
 
+def _host_names(job: Document) -> Iterator[Fault]:
+    for key, role in running_roles(job).items():
+        for field in ("hostname", "subdomain"):
+            if dig(role, "template", "spec", field):
+                message = f"JobSet gives each pod its own {quoted(field)}, in place of this one"
+                yield (*ROLES, key, "template", "spec", field), message, "Remove it."
+
+
 def _gang(job: Document, api: str) -> Iterator[Fault]:
     if (gang := dig(job.data, *GANG)) is None:
         return
@@ -78,7 +87,12 @@ def _gang(job: Document, api: str) -> Iterator[Fault]:
     if gang.get("minResources"):
         message = "`minResources` has no equivalent: Trainer adds up the pods' requests"
         yield (*GANG, "minResources"), message, None
-    if gang.get("priorityClass"):
+    pods = [dig(role, "template", "spec") for role in running_roles(job).values()]
+    if not gang.get("queue") and not all(dig(pod, "schedulerName") for pod in pods):
+        message = "Trainer does not choose the gang's scheduler, and the default one ignores gangs"
+        yield GANG, message, "Name it on the pods (`scheduling.schedulerName` in a job file)."
+    priority = gang.get("priorityClass")
+    if priority and any(dig(pod, "priorityClassName") != priority for pod in pods):
         message = "`priorityClass` has no equivalent: the gang takes its pods' priority class"
         yield (*GANG, "priorityClass"), message, "Set `priorityClassName` on the pods."
 

@@ -9,7 +9,8 @@ from tfgen.documents import Document, Object, StrPath, Tree, dig
 from tfgen.findings import FieldPath, Finding, InputError, raise_on_errors
 from tfgen.jobfile.code_files import Entry, Shipment, applied_size
 from tfgen.jobfile.layers import Stack
-from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
+from tfgen.jobfile.rules import CONFLICTING_SETTINGS, ENTRYPOINT_ROLES, INVALID_SETTING
+from tfgen.jobfile.scope import Scope
 from tfgen.jobfile.validation import missing
 from tfgen.phrases import did_you_mean, quoted
 
@@ -38,15 +39,33 @@ def with_code(spec: Object, stack: Stack, root: StrPath | None = None) -> Object
     return spec | {"code": code}
 
 
-def command_faults(spec: Object, stack: Stack) -> Iterator[Finding]:
-    """For a whole job: requirements are installed by a prefix to each role's command."""
-    if dig(spec, "code", "requirements") and not dig(spec, "code", "entrypoint"):
-        roles = (spec.get("roles") or {"worker": {}}).values()
-        present = [role for role in roles if role is not None and role.get("replicas") != 0]
-        if not all(role.get("command", spec.get("command")) for role in present):
-            message = "`code.requirements` are installed before a command, and a role has none"
-            fix = "Add `code.entrypoint` or `command`."
-            yield CONFLICTING_SETTINGS.at(stack.locate((*_CODE, "requirements")), message, fix)
+def command_faults(job: Scope) -> Iterator[Finding]:
+    """For a whole job, whose roles must suit the way in which its code is started."""
+    code = job.spec.get("code") or {}
+    if code.get("entrypoint"):
+        yield from _entrypoint_faults(job)
+    elif code.get("requirements") and not all(role.get("command") for role in job.roles()):
+        message = "`code.requirements` are installed before a command, and a role has none"
+        fix = "Add `code.entrypoint` or `command`."
+        yield CONFLICTING_SETTINGS.at(job.at("code", "requirements"), message, fix)
+
+
+def _entrypoint_faults(job: Scope) -> Iterator[Finding]:
+    roles = {each.role: each for each in job.roles()}
+    started = {name for name, role in roles.items() if not role.get("command")}
+    leader = next((name for name in ("chief", "master") if name in roles), None)
+    has_serving_workers = (
+        "ps" in roles and "worker" in started and roles["worker"].own.get("replicas", 1) > 1
+    )
+    if has_serving_workers and not leader and dig(job.spec, "run", "successPolicy") == "AllWorkers":
+        message = "beside parameter servers, workers after the first serve for ever and never end"
+        yield CONFLICTING_SETTINGS.at(job.at("run", "successPolicy"), message, "Remove it.")
+    if leader in started and "ps" in roles and "worker" not in roles:
+        message = f"the {leader} only coordinates parameter servers and workers, and has no worker"
+        yield ENTRYPOINT_ROLES.at(job.at("roles"), message, "Add `worker: 1`.")
+    if leader in started and dig(job.spec, "tpu", "topology") and "tpu" not in roles[leader].own:
+        message = f"the {leader} decides the job's success, and only workers are on the TPU slice"
+        yield ENTRYPOINT_ROLES.at(job.at("roles", str(leader)), message, f"Remove the {leader}.")
 
 
 def _conflicts(spec: Object, code: Object, stack: Stack) -> Iterator[Finding]:

@@ -13,8 +13,9 @@ from tfgen.jobfile.schema import child_of, types_of
 _KUBERNETES_TEXT = {
     *("annotations", "labels", "matchLabels", "nodeSelector", "volumeAttributes"),
     *("args", "command", "image", "key", "name", "subPath", "value", "values"),
-    *("limits", "requests", "sizeLimit"),
+    *("limits", "requests", "sizeLimit", "hostname", "subdomain", "path", "prefix", "server"),
 }
+_KUBERNETES_TEXT_ENDINGS = ("Name", "Path", "Dir")
 
 
 def coerced(value: Any, schema: Object) -> Any:
@@ -53,10 +54,15 @@ def _fold(word: str) -> str:
     return word.lower().replace("-", "").replace("_", "")
 
 
+def _holds_text(key: str, value: Any) -> bool:
+    is_scalar = not isinstance(value, dict | list)
+    return key in _KUBERNETES_TEXT or (is_scalar and key.endswith(_KUBERNETES_TEXT_ENDINGS))
+
+
 def _kubernetes(value: Any) -> Any:
     if isinstance(value, dict):
         return {
-            key: as_text(item) if key in _KUBERNETES_TEXT else _kubernetes(item)
+            key: as_text(item) if _holds_text(key, item) else _kubernetes(item)
             for key, item in value.items()
         }
     if isinstance(value, list):

@@ -13,8 +13,10 @@ from tfgen.jobfile.coercion import as_text, coerced
 from tfgen.jobfile.consistency import consistency_faults
 from tfgen.jobfile.layers import Layer, Stack
 from tfgen.jobfile.overlay import Overlay
+from tfgen.jobfile.overridden import overridden_faults
 from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
+from tfgen.jobfile.scope import Scope
 from tfgen.jobfile.size import require_bounded
 from tfgen.jobfile.sweep import combinations, member_metadata
 from tfgen.jobfile.tensorboard import tensorboard_faults
@@ -104,11 +106,13 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
     sound = _sound_fields(data, faults)
     faults += consistency_faults(sound, stack.locate, is_sweep=bool(values))
     if not has_errors(faults):
-        faults += _role_faults(data["spec"], stack)
-        faults += command_faults(data["spec"], stack)
+        job = Scope(data["spec"], None, stack.locate)
+        faults += _role_faults(job)
+        faults += command_faults(job)
         faults += tensorboard_faults(data["spec"], stack.locate)
     if has_errors(faults):
         raise InputError(faults)
+    faults += overridden_faults(job, stack, values)
     metadata = _metadata(data["metadata"])
     return Job(
         member_metadata(metadata, values) if values else metadata,
@@ -135,18 +139,14 @@ def _sound_fields(data: Object, faults: list[Finding]) -> Object:
     }
 
 
-def _role_faults(spec: Object, stack: Stack) -> Iterator[Finding]:
-    roles = spec.get("roles") or {"worker": {}}
-    present = [name for name, role in roles.items() if dig(role, "replicas") != 0]
-    if dig(spec, "tpu", "topology") and "worker" not in roles:
-        present.append("worker")
+def _role_faults(job: Scope) -> Iterator[Finding]:
+    present = [str(each.role) for each in job.roles()]
     if not present:
-        message = "every role has 0 replicas"
-        yield INVALID_SETTING.at(stack.locate(("spec", "roles")), message, "Add `worker: 1`.")
-    for name, volume in (spec.get("storage") or {}).items():
+        yield INVALID_SETTING.at(job.at("roles"), "every role has 0 replicas", "Add `worker: 1`.")
+    for name, volume in (job.spec.get("storage") or {}).items():
         if present and not set(dig(volume, "roles") or present) & set(present):
             message = f"no role of the job mounts the volume {quoted(name)}"
-            place = stack.locate(("spec", "storage", name, "roles"))
+            place = job.at("storage", name, "roles")
             yield INVALID_SETTING.at(place, message, f"List {listed(present)}.")
 
 

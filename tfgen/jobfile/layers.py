@@ -5,12 +5,14 @@ from typing import Any
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, Location
+from tfgen.jobfile.kinds import GENERATOR
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
 from tfgen.phrases import quoted
 
 _ROLES: FieldPath = ("spec", "roles")
 # An overlay adds to these lists, as it does on a TFJob. It replaces all others.
 _EXTENDED_LISTS = ("tolerations", "envFrom", "imagePullSecrets", "mixins")
+_ENV_SOURCES = ("secret", "configMap")
 _SHORT_RESOURCES = {"cpu": ["requests"], "memory": ["requests", "limits"]}
 
 
@@ -47,7 +49,7 @@ class Layer:
                 place = self.document.locate((*_ROLES, spelling), key=True)
                 self.faults.append(CONFLICTING_SETTINGS.at(place, f"{both} are the same role"))
             self._role_spellings[name] = spelling
-            roles[name] = _with_gpu_map(role) if isinstance(role, dict) else _map("replicas", role)
+            roles[name] = _long_role(role) if isinstance(role, dict) else _map("replicas", role)
         return _with_gpu_map(spec) | {"roles": roles}
 
 
@@ -57,6 +59,18 @@ def _map(field: str, value: Any) -> Any:
 
 def _with_gpu_map(spec: Object) -> Object:
     return spec | {"gpu": _map("count", spec["gpu"])} if "gpu" in spec else spec
+
+
+def _long_role(role: Object) -> Object:
+    """A role's source for a variable rules out the job's."""
+    if isinstance(env := role.get("env"), dict):
+        sourced = {
+            name: dict.fromkeys(_ENV_SOURCES) | value
+            for name, value in env.items()
+            if isinstance(value, dict) and value.keys() & _ENV_SOURCES
+        }
+        role = role | {"env": env | sourced}
+    return _with_gpu_map(role)
 
 
 @dataclass(frozen=True)
@@ -74,7 +88,7 @@ class Stack:
     def under(self, layer: Layer) -> "Stack":
         """This stack with another layer on top. Maps merge by key, and null removes."""
         merger = _Merger(layer)
-        data = merger.merged(self.data, layer.data, ())
+        data = merger.merged(_with_default_role(self.data, layer), layer.data, ())
         return Stack((*self.layers, layer), data, (*self.faults, *layer.faults, *merger.faults))
 
     def layer_of(self, path: FieldPath) -> Layer:
@@ -85,6 +99,14 @@ class Stack:
         layer = self.layer_of(path)
         # A field that nobody wrote is missing from the job file, not from an overlay.
         return (layer if layer.depth_of(path) > 1 else self.layers[0]).locate(path, key)
+
+
+def _with_default_role(data: Object, layer: Layer) -> Object:
+    """A job file that names no role has a worker, which stays when a later layer adds another."""
+    is_first = dig(layer.data, *_ROLES) and not dig(data, *_ROLES)
+    if not (is_first and data.get("kind") == GENERATOR and isinstance(data.get("spec"), dict)):
+        return data
+    return data | {"spec": data["spec"] | {"roles": {"worker": {}}}}
 
 
 class _Merger:
@@ -125,6 +147,8 @@ class _Merger:
             self.faults.append(CONFLICTING_SETTINGS.at(self._layer.locate(path), message, fix))
         if not isinstance(old, dict):
             return {}
+        if path[-2:-1] == ("env",) and new.keys() & _ENV_SOURCES:
+            return {key: value for key, value in old.items() if key not in _ENV_SOURCES}
         return _without_superseded(old, new) if field == "resources" else dict(old)
 
 

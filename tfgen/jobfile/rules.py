@@ -46,6 +46,24 @@ GANG_MAY_STRAND_GPUS = declare_rule(
     "without any for the whole of a single-node job.",
     fix="Set `gpu.type` or `scheduling.nodeSelector`, which then binds every role.",
 )
+TINY_SIZE = declare_rule(
+    "tiny-size",
+    "warning",
+    reason="A size with no unit is in bytes, and `m` means thousandths of a byte.",
+    fix="Use the unit `Mi` or `Gi`.",
+)
+OVERRIDDEN_SETTING = declare_rule(
+    "overridden-setting",
+    "warning",
+    reason="Another setting of the job takes this one's place, so it has no effect.",
+    fix="Remove one of the two.",
+)
+ENTRYPOINT_ROLES = declare_rule(
+    "entrypoint-roles",
+    "warning",
+    reason="`ctx.strategy()` picks a strategy by the job's roles, and none trains with these.",
+    fix="Change the roles, or make your own strategy.",
+)
 UNUSED_OVERLAY = declare_rule(
     "unused-overlay",
     "warning",

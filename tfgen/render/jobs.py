@@ -8,6 +8,7 @@ from tfgen.documents import Document, Object, dig
 from tfgen.findings import InputError
 from tfgen.jobfile import Job
 from tfgen.jobfile.compose import Mixin
+from tfgen.jobfile.rules import CONFLICTING_SETTINGS
 from tfgen.render.library import LIBRARY, LibraryError, call_library
 from tfgen.render.provenance import generated_document
 from tfgen.render.shapes import render_by_shape
@@ -75,6 +76,9 @@ def _call(function: str, inputs: Sequence[object], jobs: Sequence[Job]) -> list[
     except LibraryError as error:
         # All else in a job has been checked by now.
         stack = jobs[error.index].stack
+        if error.fix:
+            place = stack.locate(("spec", "roles"))
+            raise InputError([CONFLICTING_SETTINGS.at(place, str(error), error.fix)]) from None
         field = "mixins" if function == _HASHED else "podTemplate"
         message = f"the job cannot be built with this {field}: {error}"
         fix = "Keep the shape of a pod template, and a container named `tensorflow`."

@@ -19,10 +19,11 @@ _MAX_STACK = 2000
 
 
 class LibraryError(TfgenError):
-    """The library refused one of its inputs, which is `index` in the list."""
+    """The library refused one of its inputs, which is `index` in the list. It may give a fix."""
 
     def __init__(self, message: str, index: int) -> None:
-        super().__init__(message)
+        reason, _, self.fix = message.partition("; fix: ")
+        super().__init__(reason)
         self.index = index
 
 

@@ -1,0 +1,63 @@
+"""A job's settings as one role sees them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from tfgen.documents import Object, dig
+from tfgen.findings import FieldPath, Finding, Location
+from tfgen.jobfile.rules import TINY_SIZE
+from tfgen.jobfile.validation import Locate, missing, without_nulls
+from tfgen.phrases import quoted
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The settings that hold for one role, or for the job as a whole."""
+
+    spec: Object
+    role: str | None
+    _locate: Locate
+
+    @property
+    def own(self) -> Object:
+        return dig(self.spec, "roles", self.role) or {} if self.role else self.spec
+
+    def of_role(self, role: str) -> "Scope":
+        return Scope(self.spec, role, self._locate)
+
+    def roles(self) -> list["Scope"]:
+        """Those that have pods."""
+        roles = self.spec.get("roles") or {"worker": {}}
+        if dig(self.spec, "tpu", "topology"):
+            roles = {"worker": {}} | roles
+        return [self.of_role(name) for name, role in roles.items() if dig(role, "replicas") != 0]
+
+    def get(self, field: str) -> Any:
+        return without_nulls(_overridden(self.spec.get(field), self.own.get(field, {})))
+
+    def path(self, *field: str | int) -> FieldPath:
+        is_own = self.role and dig(self.own, *field[:2]) is not None
+        return ("spec", "roles", str(self.role), *field) if is_own else ("spec", *field)
+
+    def at(self, *field: str | int, key: bool = False) -> Location:
+        return self._locate(self.path(*field), key)
+
+    def require(self, *field: str | int, why: str) -> Finding:
+        return missing((*self.path(*field[:-1]), field[-1]), self._locate, why)
+
+    def unitless(self, *field: str) -> Iterator[Finding]:
+        """A size that is too small to have been meant in bytes."""
+        size = dig(self.own, *field)
+        if isinstance(size, str) and re.fullmatch(r"[0-9]{1,6}(\.[0-9]*)?m?", size):
+            message = f"{quoted(size)} is less than a megabyte"
+            yield TINY_SIZE.at(self.at(*field), message, f"Add a unit: `{size.rstrip('m')}Gi`.")
+
+
+def _overridden(shared: Any, own: Any) -> Any:
+    if not isinstance(own, dict) or (own and not isinstance(shared, dict)):
+        return own
+    if not own:
+        return shared
+    return shared | {key: _overridden(shared.get(key), value) for key, value in own.items()}
