@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 import tfgen
-from tests.hosts.kit import by_kind, component, job_file, loaded, overlay, write
+from tests.hosts.kit import by_kind, component, job_file, loaded, overlay, own, write
 from tests.support.jobs import replicas, trainer
 from tests.support.operator import refusals
 from tests.support.programs import REPOSITORY, run
@@ -118,3 +118,34 @@ def test_the_sidecar_patch_makes_a_valid_deployment(tmp_path):
     containers = loaded(built)[0]["spec"]["template"]["spec"]["containers"]
     assert {each["name"] for each in containers} == {"server", "tfgen"}
     assert tfgen.validate(write(tmp_path, {"built.yaml": built}) / "built.yaml").findings == []
+
+
+@pytest.mark.parametrize("is_pointed_at", [False, True])
+def test_a_jsonnet_job_file_is_rendered_once(application, is_pointed_at):
+    files = {
+        "more/second.jsonnet": "(import 'base.libsonnet') { metadata: { name: 'second' } }",
+        "more/base.libsonnet": json.dumps(job_file("base", None)),
+        ".hidden/draft.jsonnet": "{",
+    }
+    if is_pointed_at:
+        files["jobs.yaml"] = own("TFJobGenerator", "jobs", None, **{"from": ["more/*.jsonnet"]})
+    objects = loaded(generate(write(application, files)).stdout)
+    names = [each["metadata"]["name"] for each in objects if each["kind"] == "TFJob"]
+    assert names == ["mnist", "second"]
+
+
+def test_a_companion_beside_the_job_is_merged_as_generate_merges_it(application):
+    role = "arn:aws:iam::111122223333:role/t"
+    files = {
+        "job.yaml": job_file(annotations=None, serviceAccount={"name": "t", "awsRole": role}),
+        "sa.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: t, labels: {a: b}}",
+        "space.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: ml}",
+    }
+    objects = loaded(generate(write(application, files)).stdout)
+    assert by_kind(objects, "ServiceAccount")["metadata"] == {
+        "name": "t",
+        "namespace": "ml",
+        "labels": {"a": "b"},
+        "annotations": {"eks.amazonaws.com/role-arn": role},
+    }
+    assert by_kind(objects, "Namespace")["metadata"] == {"name": "ml"}

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tfgen.api.expansion import expand, opened, unused_overlays
 from tfgen.api.generate import Manifests, checked, read_inputs
 from tfgen.api.overlays import Component, shipped_names
-from tfgen.documents import Document, StrPath, Tree, dig, find_files
+from tfgen.documents import Document, Source, StrPath, Tree, dig, find_files
 from tfgen.findings import TfgenError
 from tfgen.jobfile import is_job_file
 from tfgen.phrases import listed, quoted
@@ -17,6 +17,11 @@ from tfgen.phrases import listed, quoted
 # Each parameter, and the field that holds its value.
 _PARAMETERS = {"files": "array", "overlays": "array", "set": "map", "api": "string"}
 _SHAPES = {"array": list, "map": dict, "string": str}
+# The kinds with a namespace that a job makes, and so may share with a manifest beside it.
+_PLACED_KINDS = (
+    *("TFJob", "Job", "Deployment", "Service"),
+    *("ServiceAccount", "ConfigMap", "PersistentVolumeClaim"),
+)
 _APPLICATION = Document.of({}, "<Application>")
 
 
@@ -38,7 +43,7 @@ def render_application(environment: Mapping[str, str]) -> Manifests:
         )
     settings = [f"{path}={value}" for path, value in parameters.get("set", {}).items()]
     namespace = environment.get("ARGOCD_APP_NAMESPACE")
-    given = [_placed(each, namespace) for each in opened(documents)]
+    given = [_placed(each, namespace) for each in opened(_jsonnet_once(documents))]
     expanded = expand(given, overlays=applied, settings=settings, root=tree.root)
     unused = unused_overlays(applied, [*given, *expanded])
     return checked(expanded, unused, parameters.get("api") or "tfjob")
@@ -70,8 +75,29 @@ def _repository(source_path: str) -> Tree:
 
 
 def _files(pattern: str, tree: Tree) -> list[Path]:
-    found = find_files(tree.glob(pattern, _APPLICATION, ("files",)))
+    matches = tree.glob(pattern, _APPLICATION, ("files",))
+    found = [*find_files(matches), *(file for each in matches for file in _jsonnet_under(each))]
     return [tree.file(str(file), _APPLICATION, ("files",)) for file in found]
+
+
+def _jsonnet_under(path: Path) -> Iterator[Path]:
+    """Argo CD renders a plain folder's jsonnet too. Libraries end in `.libsonnet`."""
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(".jsonnet") and not name.startswith("."):
+                yield Path(folder, name)
+
+
+def _jsonnet_once(documents: Iterable[Document]) -> Iterator[Document]:
+    """A folder may hold both a jsonnet file and a `from` that leads to it."""
+    first_reading: dict[Path, Source] = {}
+    for each in documents:
+        if each.source and each.source.name.lower().endswith(".jsonnet"):
+            first = first_reading.setdefault(Path(each.source.name).resolve(), each.source)
+            if first is not each.source:
+                continue
+        yield each
 
 
 def _overlay_paths(name: str, tree: Tree) -> list[StrPath]:
@@ -82,8 +108,8 @@ def _overlay_paths(name: str, tree: Tree) -> list[StrPath]:
 def _placed(document: Document, namespace: str | None) -> Document:
     """As Argo CD would place it, but early enough for names that include the namespace."""
     typed = document.as_typed() if is_job_file(document) else document.data
-    is_job = is_job_file(document) or document.kind == "TFJob"
+    is_ours = is_job_file(document) or document.kind in _PLACED_KINDS
     metadata = dig(typed, "metadata")
-    if not (namespace and is_job and isinstance(metadata, dict)) or metadata.get("namespace"):
+    if not (namespace and is_ours and isinstance(metadata, dict)) or metadata.get("namespace"):
         return document
     return document.with_data(typed | {"metadata": metadata | {"namespace": namespace}})
