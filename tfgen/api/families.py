@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from tfgen.api.companions import overlaid
 from tfgen.documents import Document, Object, dig
@@ -35,10 +37,38 @@ def is_step(data: Object) -> bool:
 
 def names_of(data: Object) -> list[str]:
     """Every name that an object goes by, less any hash. A sweep's jobs go by the sweep's too."""
-    former = dig(data, "metadata", "annotations", FORMER_NAMES)
     sweep = dig(data, "metadata", "labels", SWEEP_LABEL) if data.get("kind") == "TFJob" else None
-    others = [*(former.split(",") if isinstance(former, str) else []), sweep]
-    return [plain_name(data), *(name for name in others if isinstance(name, str))]
+    return [plain_name(data), *_former_names(data), *([sweep] if isinstance(sweep, str) else [])]
+
+
+class Closeness(NamedTuple):
+    """How much of one object's prefix and suffix another has, and whether it has no more."""
+
+    shared: int
+    is_exact: bool
+
+
+def closeness(owner: Object, name: str, candidate: Object) -> Closeness:
+    """Ranks the objects that once had `name`: the owner means the one that was renamed with it."""
+    now = plain_name(candidate)
+    return max(
+        Closeness(len(prefix + suffix), now == prefix + name + suffix)
+        for prefix, suffix in _affixes(owner)
+        if not prefix + suffix or fnmatchcase(now, f"{prefix}*{name}*{suffix}")
+    )
+
+
+def _affixes(data: Object) -> Iterator[tuple[str, str]]:
+    """What Kustomize has put around each name that the object had, its present one included."""
+    now = plain_name(data)
+    for name in (now, *_former_names(data)):
+        starts = (start for start in range(len(now) + 1) if now.startswith(name, start))
+        yield from ((now[:start], now[start + len(name) :]) for start in starts)
+
+
+def _former_names(data: Object) -> list[str]:
+    former = dig(data, "metadata", "annotations", FORMER_NAMES)
+    return former.split(",") if isinstance(former, str) else []
 
 
 def edited(old: Document, new: Document) -> Document:
@@ -110,7 +140,7 @@ class Objects:
             if new.kind == "TFJob":
                 self._documents[family.place] = edited(family.job, new)
                 order = family.place, 1
-            elif (place := self._find(data)) is None:
+            elif (place := self._find(data, family)) is None:
                 self._add(new, order)
             elif place in family.dependants:
                 self._documents[place] = edited(self._documents[place], new)
@@ -123,22 +153,38 @@ class Objects:
         for base in names_of(job):
             keys += [("Job", namespace, f"{base}-{step}") for step in self._steps]
             keys += [("Deployment", namespace, f"{base[:_LONGEST_BASE].rstrip('-')}-tensorboard")]
-        for claim in _claims_of(job):
-            for place in self._named(("PersistentVolumeClaim", namespace, claim)):
-                volume = dig(self._documents[place].data, "spec", "volumeName")
-                keys += [("PersistentVolume", "", str(volume))]
-        places = (place for key in keys for place in self._named(key))
+        places = [place for key in keys for place in self._made_with(job, key)]
+        for name in _claims_of(job):
+            for place in self._meant_by(job, ("PersistentVolumeClaim", namespace, name)):
+                claim = self._documents[place].data
+                volume = str(dig(claim, "spec", "volumeName"))
+                places += self._meant_by(claim, ("PersistentVolume", "", volume))
         return (place for place in places if _is_dependant(self._documents[place]))
 
     def _named(self, key: Key) -> list[int]:
         return [place for place in self._places.get(key, ()) if place in self._documents]
 
-    def _find(self, data: Object) -> int | None:
-        """An object of this very name or, failing that, one that had it."""
-        name = plain_name(data)
-        places = self._named((str(data.get("kind")), _namespace(data), name))
-        exact = [place for place in places if plain_name(self._documents[place].data) == name]
-        return next(iter(exact or places), None)
+    def _meant_by(self, owner: Object, key: Key) -> list[int]:
+        """Of the objects that have or had this name, those in the owner's own variant of a base."""
+        ranks = {p: closeness(owner, key[2], self._documents[p].data) for p in self._named(key)}
+        best = max(ranks.values(), default=None)
+        return [place for place, rank in ranks.items() if rank == best]
+
+    def _made_with(self, job: Object, key: Key) -> Iterator[int]:
+        """Not another variant's, even if this one has none: that has its own prefix or suffix."""
+        for place in self._meant_by(job, key):
+            data = self._documents[place].data
+            if closeness(job, key[2], data).is_exact or key[2] not in plain_name(data):
+                yield place
+
+    def _find(self, data: Object, family: Family) -> int | None:
+        key = str(data.get("kind")), _namespace(data), plain_name(data)
+        own = [
+            place
+            for place, each in family.dependants.items()
+            if (each.kind, _namespace(each.data), plain_name(each.data)) == key
+        ]
+        return next(iter(own or self._meant_by(family.job.data, key)), None)
 
     def _add(self, document: Document, order: tuple[int, int]) -> None:
         place = len(self._order)

@@ -1,22 +1,21 @@
 """tfgen as a Kustomize generator, transformer and validator."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from tfgen.api.expansion import expand, unused_overlays
 from tfgen.api.inputs import followed
 from tfgen.api.overlaying import with_fresh_hashes
-from tfgen.api.overlays import kustomization_in
 from tfgen.conversion import APIS
-from tfgen.documents import Document, Source, Tree, dig, parse, read
+from tfgen.documents import Document, Source, dig, parse, read
 from tfgen.documents.written import WrittenDocument
-from tfgen.findings import Finding, InputError, TfgenError, raise_on_errors
+from tfgen.findings import Finding, TfgenError, raise_on_errors
+from tfgen.hosts.kustomize_config import as_written, identity, rewritten_values
 from tfgen.hosts.kustomize_items import Items
 from tfgen.hosts.kustomize_validator import validated
+from tfgen.hosts.kustomize_variants import kept_apart
 from tfgen.hosts.resource_list import read_resource_list, resource_list
 from tfgen.hosts.stream import finished, joined, on_its_own
-from tfgen.jobfile import Overlay, is_overlay
+from tfgen.jobfile import Overlay, is_job_file, is_overlay
 from tfgen.jobfile.kinds import GENERATOR, OVERLAY, VALIDATOR
 from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.phrases import did_you_mean, listed, quoted
@@ -47,21 +46,24 @@ def as_legacy_plugin(config_file: str, stdin: Source) -> tuple[str, list[Finding
 def _run(
     received: WrittenDocument, given: Sequence[WrittenDocument]
 ) -> tuple[list[str], list[Finding]]:
-    field, config = _as_written(received)
-    raise_on_errors(list(_config_faults(config, field)))
+    fields, written = as_written(received)
+    config = written or received
+    raise_on_errors(list(_config_faults(config, fields)))
     # A generator is given its own config as an item.
-    items = Items([each for each in given if _identity(each) != _identity(config)])
+    items = Items([each for each in given if identity(each) != identity(config)])
     if config.kind == VALIDATOR:
         # Kustomize takes even an unchanged item for a modification.
         return [], validated(config, expand(items.documents), _TOO_EARLY)
 
     api = dig(config.data, "metadata", "annotations", API_ANNOTATION) or "tfjob"
+    rewritten = [*([] if written else [received]), *filter(is_job_file, items.documents)]
+    findings = [finding for each in rewritten for finding in rewritten_values(each)]
     if is_overlay(config):
         overlays = [Overlay(each) for each in followed(config)]
-        results = expand(items.documents, overlays=overlays)
-        findings = unused_overlays(overlays, [*items.documents, *results])
+        results = expand(kept_apart(items.documents), overlays=overlays)
+        findings += unused_overlays(overlays, [*items.documents, *results])
     else:
-        results, findings = expand([*items.documents, _without_api(config)]), []
+        results = expand([*items.documents, _without_api(config)])
     # Kustomize's hash of a TrainJob would miss the pods, which are in its runtime.
     name = with_fresh_hashes if api == "trainjob" else items.for_kustomize_to_hash
     results = name(results)
@@ -75,37 +77,10 @@ def _run(
     return items.texts(results), findings
 
 
-def _identity(document: Document) -> tuple[object, ...]:
-    metadata = dig(document.data, "metadata")
-    return document.kind, dig(metadata, "name"), dig(metadata, "namespace")
-
-
-def _as_written(config: WrittenDocument) -> tuple[str | None, Document]:
-    """The field that lists the config, and its file's version: Kustomize turns `1.10` to `1.1`."""
-    with suppress(InputError):
-        for field, document in _listed_configs():
-            if _identity(document) == _identity(config):
-                return field, document
-    return None, config
-
-
-def _listed_configs() -> Iterator[tuple[str, Document]]:
-    """Kustomize runs a function in the folder of the kustomization that lists it."""
-    tree, kustomization = Tree.around(Path()), kustomization_in(Path())
-    for document in read(kustomization) if kustomization and tree.holds(kustomization) else ():
-        for field in ("generators", "transformers", "validators"):
-            for entry in map(str, dig(document.data, field) or ()):
-                if "\n" in entry:
-                    inline = parse(Source(f"<{field} of {kustomization}>", entry))
-                    yield from ((field, each) for each in inline)
-                elif tree.holds(Path(entry)) and Path(entry).is_file():
-                    yield from ((field, each) for each in read(entry))
-
-
-def _config_faults(config: Document, field: str | None) -> Iterator[Finding]:
+def _config_faults(config: Document, fields: Sequence[str]) -> Iterator[Finding]:
     # As a transformer, a validator would empty the build. As a generator, neither sees an object.
-    if field and field != (wanted := _FIELDS.get(config.kind, field)):
-        message = f"a {config.kind} cannot work under `{field}:`"
+    if fields and (wanted := _FIELDS.get(config.kind, fields[0])) not in fields:
+        message = f"a {config.kind} cannot work under `{fields[0]}:`"
         yield INVALID_SETTING.at(config.locate(("kind",)), message, f"List it under `{wanted}:`.")
     if config.kind not in KINDS:
         message = f"tfgen-krm cannot run a {quoted(config.kind)}{did_you_mean(config.kind, KINDS)}"

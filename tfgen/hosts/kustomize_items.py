@@ -5,9 +5,10 @@ A name that tfgen would hash is left for Kustomize to hash, which it does after 
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 
-from tfgen.api.families import FORMER_NAMES, names_of
+from tfgen.api.families import FORMER_NAMES, Closeness, closeness, names_of
 from tfgen.documents import Document, Object, Source, dig, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.jobfile import is_job_file
@@ -34,6 +35,11 @@ class Items:
     def __init__(self, given: Sequence[WrittenDocument]) -> None:
         self._given: dict[Source | None, WrittenDocument] = {each.source: each for each in given}
         self.documents = [each if is_job_file(each) else _prepared(each) for each in given]
+        self._hashed_configs = [
+            each.data
+            for each in given
+            if each.kind in ("ConfigMap", "Secret") and _NEEDS_HASH in _bookkeeping(each.data)
+        ]
         self._prepared = {each.source: each.data for each in self.documents}
 
     def is_changed(self, document: Document) -> bool:
@@ -53,7 +59,7 @@ class Items:
         texts = []
         for each in results:
             given = self._given.get(each.source) if heirs[each.source] is each else None
-            if given and not self.is_changed(each):
+            if given and not (self.is_changed(each) or self._has_new_config(each.data)):
                 texts.append(given.text)
             else:
                 kept = _bookkeeping(given.data) if given and not is_job_file(given) else {}
@@ -68,18 +74,30 @@ class Items:
         marks = {_NEEDS_HASH: "enabled", _CONFIG_HASH: self._config_hash(data)}
         return annotated(with_hash(data, None), marks)
 
+    def _has_new_config(self, data: Object) -> bool:
+        recorded = dig(data, "metadata", "annotations", _CONFIG_HASH)
+        return _hash_of(data) == _STAND_IN and self._config_hash(data) != recorded
+
     def _config_hash(self, job: Object) -> str | None:
         """Kustomize hashes a job before it writes the hashed names of ConfigMaps into it."""
-        spec = json.dumps(job.get("spec"))
         contents = [
-            [each.data.get(field) for field in ("data", "binaryData", "stringData")]
-            for each in self._given.values()
-            if each.kind in ("ConfigMap", "Secret")
-            and _NEEDS_HASH in _bookkeeping(each.data)
-            and any(json.dumps(name) in spec for name in names_of(each.data))
+            [each.get(field) for field in ("data", "binaryData", "stringData")]
+            for each in _named_by(job, self._hashed_configs)
         ]
         digest = hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
         return digest[: len(_STAND_IN)] if contents else None
+
+
+def _named_by(job: Object, configs: Sequence[Object]) -> list[Object]:
+    """For each name in the job, the config of the job's own variant."""
+    spec, namespace = json.dumps(job.get("spec")), dig(job, "metadata", "namespace")
+    choices: dict[tuple[str, str], list[tuple[bool, Closeness, int]]] = defaultdict(list)
+    for place, each in enumerate(configs):
+        is_beside = dig(each, "metadata", "namespace") == namespace
+        for name in names_of(each):
+            if json.dumps(name) in spec:
+                choices[each["kind"], name].append((is_beside, closeness(job, name, each), place))
+    return [configs[place] for place in sorted({max(each)[-1] for each in choices.values()})]
 
 
 def _hash_of(data: Object) -> object:
