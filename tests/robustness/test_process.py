@@ -29,10 +29,6 @@ COMMANDS = {
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 each_command = pytest.mark.parametrize("command", COMMANDS)
-_ENDS_UNGUARDED = pytest.mark.xfail(strict=True, reason="it prints outside reporting_failures")
-each_ending = pytest.mark.parametrize(
-    "command", [pytest.param(c, marks=[_ENDS_UNGUARDED] * (c == "helm4")) for c in COMMANDS]
-)
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +71,7 @@ def test_a_finding_shows_its_text_in_a_c_locale():
     assert "größer: [日本" in result.stderr.decode()
 
 
-@each_ending
+@each_command
 def test_a_closed_pipe_ends_it_quietly(command):
     reader, writer = os.pipe()
     os.close(reader)
@@ -102,7 +98,7 @@ def test_a_closed_stream_is_named(closed, words):
     assert words in result.stderr
 
 
-@each_ending
+@each_command
 def test_ctrl_c_ends_it_quietly(command):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 

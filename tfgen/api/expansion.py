@@ -13,7 +13,7 @@ from tfgen.api.overlays import Component, unmet_requirements
 from tfgen.documents import Document, StrPath, dig
 from tfgen.findings import Finding, InputError, raise_on_errors
 from tfgen.jobfile import Job, Overlay, compose, is_job_file, parse_setting
-from tfgen.jobfile.compose import is_target
+from tfgen.jobfile.compose import count_jobs, is_target
 from tfgen.jobfile.layers import Layer
 from tfgen.jobfile.rules import UNUSED_OVERLAY
 from tfgen.limits import LIMIT_EXCEEDED, MAX_JOBS
@@ -95,20 +95,33 @@ def _generated(
     root: StrPath | None,
     parameters: Mapping[str, Any] | None,
 ) -> list[Document]:
+    given = [each for document in documents for each in _job_files_or_itself(document, root)]
+    _require_few_jobs(list(filter(is_job_file, given)), overlays, settings)
     parts: list[Document | Job] = []
     faults: list[Finding] = []
-    for given in documents:
-        if not is_job_file(given):
-            parts.append(given)
+    for document in given:
+        if not is_job_file(document):
+            parts.append(document)
             continue
-        for document in followed(given, root):
-            try:
-                parts += compose(document, overlays, settings, root, parameters)
-            except InputError as error:
-                faults += error.findings
-            if len(parts) > MAX_JOBS:
-                message = f"the input makes more than {MAX_JOBS:,} jobs"
-                raise InputError([LIMIT_EXCEEDED.at(document.locate(), message)])
+        try:
+            parts += compose(document, overlays, settings, root, parameters)
+        except InputError as error:
+            faults += error.findings
     raise_on_errors(faults)
     rendered = iter(render([part for part in parts if isinstance(part, Job)]))
     return written_once([next(rendered) if isinstance(part, Job) else part for part in parts])
+
+
+def _job_files_or_itself(document: Document, root: StrPath | None) -> list[Document]:
+    return followed(document, root) if is_job_file(document) else [document]
+
+
+def _require_few_jobs(
+    job_files: Sequence[Document], overlays: Sequence[Overlay], settings: Sequence[Layer]
+) -> None:
+    """`compose` holds a single job file to the limit, with a message about its sweep."""
+    total = 0
+    for document in job_files if len(job_files) > 1 else ():
+        if (total := total + count_jobs(document, overlays, settings)) > MAX_JOBS:
+            message = f"the input makes more than {MAX_JOBS:,} jobs"
+            raise InputError([LIMIT_EXCEEDED.at(document.locate(), message)])

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tfgen.cli.options import job_file_options
-from tfgen.cli.terminal import print_findings, print_output, reporting_failures
+from tfgen.cli.terminal import EXIT_INTERRUPTED, print_findings, print_output, reporting_failures
 from tfgen.conversion import APIS
 from tfgen.findings import InputError
 
@@ -35,6 +35,7 @@ def _rendered(strict: bool, **options: Any) -> str:
     return text
 
 
+@reporting_failures()
 def helm4_plugin() -> None:
     """Helm 4 hides a plugin's stderr, so all that would go there goes into the output."""
     from tfgen.hosts.helm import as_refused_document
@@ -54,8 +55,9 @@ def _attempt(arguments: list[str]) -> str | None:
             return _rendered(**command.make_context("tfgen post-render", arguments).params)
     except click.ClickException as error:
         error.show()
-    except SystemExit:
-        pass  # it has been reported
+    except SystemExit as ending:  # anything else has been reported
+        if ending.code == EXIT_INTERRUPTED:
+            raise
     return None
 
 

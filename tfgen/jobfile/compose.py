@@ -17,7 +17,7 @@ from tfgen.jobfile.overridden import overridden_faults
 from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
 from tfgen.jobfile.scope import Scope
-from tfgen.jobfile.size import require_bounded
+from tfgen.jobfile.size import job_count, require_bounded
 from tfgen.jobfile.sweep import combinations, member_metadata
 from tfgen.jobfile.tensorboard import tensorboard_faults
 from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
@@ -65,12 +65,7 @@ def compose(
 ) -> list[Job]:
     """One job, or one for each combination of a sweep. `parameters` replaces their defaults."""
     base = Layer(document, document.as_typed())
-    stack = Stack.of(base)
-    for overlay in overlays:
-        if is_target(overlay, document):
-            stack = stack.under(overlay.layer)
-    for setting in settings:
-        stack = stack.under(setting)
+    stack = _stacked(base, overlays, settings)
     faults = [*document.faults, *empty_entries(base.data, SCHEMA, base.locate)]
     jobs, failures = [], 0
     try:
@@ -87,6 +82,21 @@ def compose(
     if faults:
         raise InputError(faults)
     return jobs
+
+
+def count_jobs(document: Document, overlays: Sequence[Overlay], settings: Sequence[Layer]) -> int:
+    """How many jobs `compose` would give, at a small part of its cost."""
+    return job_count(_stacked(Layer(document, document.data), overlays, settings).data)
+
+
+def _stacked(base: Layer, overlays: Sequence[Overlay], settings: Sequence[Layer]) -> Stack:
+    stack = Stack.of(base)
+    for overlay in overlays:
+        if is_target(overlay, base.document):
+            stack = stack.under(overlay.layer)
+    for setting in settings:
+        stack = stack.under(setting)
+    return stack
 
 
 def is_target(overlay: Overlay, job_file: Document) -> bool:
