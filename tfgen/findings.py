@@ -4,14 +4,13 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 FieldPath = tuple[str | int, ...]
 Severity = Literal["error", "warning"]
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(NamedTuple):
     """A place in the user's input. Line and column count from 1."""
 
     file: str
@@ -40,8 +39,7 @@ class Finding:
         return f"{place}: {self.severity}: {self.message} [{self.rule}]\n  fix: {self.fix}"
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """A kind of fault. `tfgen explain` and the rules page print `reason` and `fix`."""
 
     id: str

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -82,8 +81,7 @@ def edited(old: Document, new: Document) -> Document:
     return Document(new.data, locate, [*old.faults, *new.faults], old.source)
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     """A TFJob and its dependants, by their places. Those in `replaced` are being made anew."""
 
     place: int

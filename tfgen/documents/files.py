@@ -9,7 +9,9 @@ StrPath = str | os.PathLike[str]
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def find_files(paths: Iterable[StrPath]) -> Iterator[StrPath]:
+def find_files(
+    paths: Iterable[StrPath], suffixes: tuple[str, ...] = MANIFEST_SUFFIXES
+) -> Iterator[StrPath]:
     """The paths, with each folder replaced by the manifests under it, less hidden ones."""
     for path in paths:
         if path == "-" or not Path(path).is_dir():
@@ -18,7 +20,7 @@ def find_files(paths: Iterable[StrPath]) -> Iterator[StrPath]:
         for folder, subfolders, names in os.walk(path):
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             for name in sorted(names):
-                if name.lower().endswith(MANIFEST_SUFFIXES) and not name.startswith("."):
+                if name.lower().endswith(suffixes) and not name.startswith("."):
                     yield Path(folder, name)
 
 

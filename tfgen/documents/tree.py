@@ -1,9 +1,9 @@
 """Confines what a job file reads: GitOps servers render other people's repositories."""
 
 import os
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from tfgen.documents.document import Document
 from tfgen.documents.files import StrPath
@@ -20,8 +20,7 @@ OUTSIDE_ROOT = declare_rule(
 )
 
 
-@dataclass(frozen=True)
-class Tree:
+class Tree(NamedTuple):
     root: Path
 
     @classmethod

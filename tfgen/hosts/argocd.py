@@ -10,6 +10,7 @@ from tfgen.api.expansion import expand, opened, unused_overlays
 from tfgen.api.generate import Manifests, checked, read_inputs
 from tfgen.api.overlays import Component, shipped_names
 from tfgen.documents import Document, Source, StrPath, Tree, dig, find_files
+from tfgen.documents.files import MANIFEST_SUFFIXES
 from tfgen.findings import TfgenError
 from tfgen.jobfile import is_job_file
 from tfgen.phrases import listed, quoted
@@ -75,18 +76,10 @@ def _repository(source_path: str) -> Tree:
 
 
 def _files(pattern: str, tree: Tree) -> list[Path]:
-    matches = tree.glob(pattern, _APPLICATION, ("files",))
-    found = [*find_files(matches), *(file for each in matches for file in _jsonnet_under(each))]
+    # Argo CD renders a plain folder's jsonnet too. Libraries end in `.libsonnet`.
+    suffixes = (*MANIFEST_SUFFIXES, ".jsonnet")
+    found = find_files(tree.glob(pattern, _APPLICATION, ("files",)), suffixes)
     return [tree.file(str(file), _APPLICATION, ("files",)) for file in found]
-
-
-def _jsonnet_under(path: Path) -> Iterator[Path]:
-    """Argo CD renders a plain folder's jsonnet too. Libraries end in `.libsonnet`."""
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        for name in sorted(names):
-            if name.lower().endswith(".jsonnet") and not name.startswith("."):
-                yield Path(folder, name)
 
 
 def _jsonnet_once(documents: Iterable[Document]) -> Iterator[Document]:

@@ -24,8 +24,8 @@ from tfgen.render.hashes import annotated
 API_ANNOTATION = "tfgen.dev/api"
 KINDS = (GENERATOR, OVERLAY, VALIDATOR)
 _FIELDS = {OVERLAY: "transformers", VALIDATOR: "validators"}
-# Kustomize mends references only after its last function has run.
-_TOO_EARLY = ("stale-reference",)
+# Kustomize mends references after its last function has run, and a parent may yet add a key.
+_TOO_EARLY = ("stale-reference", "missing-key")
 
 
 def as_function(stdin: Source) -> tuple[str, list[Finding]]:

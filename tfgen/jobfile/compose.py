@@ -1,9 +1,8 @@
 """A job file, its overlays and its settings become valid jobs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfgen.documents import Document, Object, StrPath, Tree, dig
 from tfgen.findings import Finding, InputError, has_errors
@@ -37,14 +36,12 @@ _HOST_ANNOTATIONS = (
 _MOST_FAULTY_JOBS = 100
 
 
-@dataclass(frozen=True)
-class Mixin:
+class Mixin(NamedTuple):
     path: Path
     tree: Tree
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """One TFJob to render. `metadata` and `spec` are valid, with parameters replaced."""
 
     metadata: Object

@@ -1,7 +1,6 @@
 """A job is a stack of layers: the job file, overlays, `--set` and a sweep's values."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, Location
@@ -73,8 +72,7 @@ def _long_role(role: Object) -> Object:
     return _with_gpu_map(role)
 
 
-@dataclass(frozen=True)
-class Stack:
+class Stack(NamedTuple):
     """Layers and what they merge to."""
 
     layers: tuple[Layer, ...]

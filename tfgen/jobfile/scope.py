@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfgen.documents import Object, dig
 from tfgen.findings import FieldPath, Finding, Location
@@ -12,20 +11,19 @@ from tfgen.jobfile.validation import Locate, missing, without_nulls
 from tfgen.phrases import quoted
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """The settings that hold for one role, or for the job as a whole."""
 
     spec: Object
     role: str | None
-    _locate: Locate
+    locate: Locate
 
     @property
     def own(self) -> Object:
         return dig(self.spec, "roles", self.role) or {} if self.role else self.spec
 
     def of_role(self, role: str) -> "Scope":
-        return Scope(self.spec, role, self._locate)
+        return Scope(self.spec, role, self.locate)
 
     def roles(self) -> list["Scope"]:
         """Those that have pods."""
@@ -42,10 +40,10 @@ class Scope:
         return ("spec", "roles", str(self.role), *field) if is_own else ("spec", *field)
 
     def at(self, *field: str | int, key: bool = False) -> Location:
-        return self._locate(self.path(*field), key)
+        return self.locate(self.path(*field), key)
 
     def require(self, *field: str | int, why: str) -> Finding:
-        return missing((*self.path(*field[:-1]), field[-1]), self._locate, why)
+        return missing((*self.path(*field[:-1]), field[-1]), self.locate, why)
 
     def unitless(self, *field: str) -> Iterator[Finding]:
         """A size that is too small to have been meant in bytes."""

@@ -4,8 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, raise_on_errors
@@ -23,8 +22,7 @@ _SWEEP: FieldPath = ("spec", "sweep")
 _LABEL_TEXT = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
 
 
-@dataclass(frozen=True)
-class _Choice:
+class _Choice(NamedTuple):
     """One value of one swept field."""
 
     field: str
