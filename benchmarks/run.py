@@ -42,9 +42,10 @@ def compare(title, ours, peer, target, rounds, scratch):
     our_time, peer_time = (statistics.median(run[n][0] for run in runs) for n in (0, 1))
     memory = max(run[0][1] for run in runs)
     ratio = our_time / peer_time
+    verdict = "" if target is None else f"{target}{'' if ratio <= target else ', missed'}"
     print(
         f"| {title} | {our_time:.2f} s, {memory:.0f} MB | {peer_time:.2f} s "
-        f"| {ratio:.2f} | {target}{'' if ratio <= target else ', missed'} |",
+        f"| {ratio:.2f} | {verdict} |",
         flush=True,
     )
 
@@ -76,9 +77,11 @@ def main(folder):
     helm = ["helm", "template", folder / "chart"]
     kustomize = ["kustomize", "build", folder / "jobs"]
     validate = ["tfgen", "validate", folder / "jobs/jobs.yaml"]
+    libraries = ["python", "-c", "import click, jsonschema_rs, rjsonnet, yaml"]
     scratch = folder / "output"
     print("| Work, and its peer | tfgen | Peer | Ratio | Target |\n|---|---|---|---|---|")
     compare("One job; `helm template`", one, helm, 2.5, 21, scratch)
+    compare("Importing tfgen's libraries alone; the same", libraries, helm, None, 21, scratch)
     compare("A sweep of 1,000; `kustomize build`", thousand, kustomize, 0.6, 5, scratch)
     compare("Validating those 1,000; `kustomize build`", validate, kustomize, 0.4, 5, scratch)
     compare("A sweep of 10,000; the sweep of 1,000", ten_thousand, thousand, 12, 3, scratch)

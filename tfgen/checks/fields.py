@@ -11,6 +11,7 @@ from tfgen.findings import FieldPath
 UNKNOWN: Any = object()
 
 View = TypeVar("View", bound="Field")
+_blank = object.__new__
 
 
 class Undecided(Exception):
@@ -28,7 +29,10 @@ class Fault(NamedTuple):
 
 
 class Field:
-    """Any field, set or not. A null counts as not set, as it does for the API server."""
+    """Any field, set or not. A null counts as not set, as it does for the API server.
+
+    Rules make some 700 of these for each job, so the busiest methods call no others.
+    """
 
     __slots__ = ("key", "parent", "raw")
 
@@ -46,7 +50,10 @@ class Field:
     @property
     def text(self) -> str:
         """The value if it is text, else the empty text."""
-        return value if isinstance(value := self.value, str) else ""
+        raw = self.raw
+        if raw is UNKNOWN:
+            raise Undecided
+        return raw if isinstance(raw, str) else ""
 
     @property
     def is_set(self) -> bool:
@@ -59,25 +66,36 @@ class Field:
 
     def __bool__(self) -> bool:
         """Whether it is set to something other than an empty value, zero or false."""
-        return bool(self.value)
+        if self.raw is UNKNOWN:
+            raise Undecided
+        return bool(self.raw)
 
     def __getitem__(self, key: str) -> "Field":
         raw = self.raw
         if raw is UNKNOWN:
             raise Undecided
-        return Field(raw.get(key) if isinstance(raw, dict) else None, self, key)
+        field = _blank(Field)
+        field.raw = raw.get(key) if isinstance(raw, dict) else None
+        field.parent = self
+        field.key = key
+        return field
 
     def __iter__(self) -> Iterator["Field"]:
         return iter(() if self.raw is None else self.children(Field))
 
     def children(self, view: type[View]) -> list[View]:
         """The items of a list, or the entries of a map, less nulls."""
-        value = self.value
-        if isinstance(value, dict):
-            return [view(item, self, key) for key, item in value.items() if item is not None]
-        if isinstance(value, list):
-            return [view(item, self, key) for key, item in enumerate(value) if item is not None]
-        return []
+        raw = self.raw
+        if raw is UNKNOWN:
+            raise Undecided
+        found = []
+        if isinstance(raw, (dict, list)):
+            for key, item in raw.items() if isinstance(raw, dict) else enumerate(raw):
+                if item is not None:
+                    field = _blank(view)
+                    field.raw, field.parent, field.key = item, self, key
+                    found.append(field)
+        return found
 
     def present(self, *keys: str) -> list[str]:
         """Those of the keys that are set in this map."""

@@ -8,6 +8,7 @@ from tfgen.jobfile.layers import Stack
 from tfgen.jobfile.rules import OVERRIDDEN_SETTING
 from tfgen.jobfile.scope import Scope
 from tfgen.jobfile.setting import parse_path
+from tfgen.jobfile.sweep import swept_name
 from tfgen.phrases import quoted
 
 _TRAINING_ROLES = ("chief", "master", "worker")
@@ -23,7 +24,7 @@ def overridden_faults(job: Scope, stack: Stack, swept: Object) -> Iterator[Findi
             message = f"`scheduling.volcano` replaces the scheduler {quoted(scheduler)}"
             yield OVERRIDDEN_SETTING.at(role.at("scheduling", "schedulerName"), message)
     if swept:
-        yield from _sweep_faults(roles, stack, len(swept))
+        yield from _sweep_faults(roles, stack, swept)
 
 
 def _gpu_faults(role: Scope) -> Iterator[Finding]:
@@ -37,23 +38,21 @@ def _gpu_faults(role: Scope) -> Iterator[Finding]:
         yield OVERRIDDEN_SETTING.at(role.at(*path), message, f"Write `gpu: {limit}` instead.")
 
 
-def _sweep_faults(roles: list[Scope], stack: Stack, axes: int) -> Iterator[Finding]:
+def _sweep_faults(roles: list[Scope], stack: Stack, swept: Object) -> Iterator[Finding]:
     # The sweep's own values are the last layers.
-    layers = stack.layers[:-axes]
-    swept = {
-        key: number
-        for number, layer in enumerate(layers)
-        for key, values in (dig(layer.data, "spec", "sweep") or {}).items()
-        if values
-        if any(dig(each.data, *parse_path(key)) is not None for each in stack.layers[-axes:])
-    }
-    for key, number in swept.items():
-        path = parse_path(key)
-        for later in (each for each in layers[number + 1 :] if dig(each.data, *path) is not None):
-            message = f"the sweep of {quoted(key)} replaces this value"
-            fix = f"Narrow the sweep instead, as in `--set 'sweep={{{key}: [VALUE]}}'`."
-            yield OVERRIDDEN_SETTING.at(later.locate(path), message, fix)
-        if all(isinstance(dig(role.own, *path[1:]), str | int | list) for role in roles):
-            message = f"every role has its own {quoted(key)}, so the sweep's jobs are all alike"
-            place = layers[number].locate(("spec", "sweep", key), key=True)
-            yield OVERRIDDEN_SETTING.at(place, message, f"Sweep `roles.{roles[0].role}.{key}`.")
+    layers = stack.layers[: -len(swept)]
+    for number, layer in enumerate(layers):
+        sweep = dig(layer.data, "spec", "sweep")
+        for key in sweep if isinstance(sweep, dict) else ():
+            path = parse_path(key)
+            if swept_name(path) not in swept:
+                continue
+            for later in layers[number + 1 :]:
+                if dig(later.data, *path) is not None:
+                    message = f"the sweep of {quoted(key)} replaces this value"
+                    fix = f"Narrow the sweep instead, as in `--set 'sweep={{{key}: [VALUE]}}'`."
+                    yield OVERRIDDEN_SETTING.at(later.locate(path), message, fix)
+            if all(isinstance(dig(role.own, *path[1:]), str | int | list) for role in roles):
+                message = f"every role has its own {quoted(key)}, so the sweep changes nothing"
+                place = layer.locate(("spec", "sweep", key), key=True)
+                yield OVERRIDDEN_SETTING.at(place, message, f"Sweep `roles.{roles[0].role}.{key}`.")

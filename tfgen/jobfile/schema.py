@@ -9,14 +9,19 @@ from tfgen.documents import Object
 from tfgen.findings import FieldPath
 
 SCHEMA: Object = json.loads(Path(__file__).with_name("schema.json").read_bytes())
+# By id, since every job of a sweep walks the same nodes. Holding the node keeps its id its own.
+_RESOLVED: dict[int, tuple[Object, Object]] = {}
 
 
 def resolved(schema: Object) -> Object:
     """The schema with its reference replaced by what that names."""
     if "$ref" not in schema:
         return schema
-    target: Object = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]]
-    return target | {key: value for key, value in schema.items() if key != "$ref"}
+    if id(schema) not in _RESOLVED:
+        target = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]]
+        own = {key: value for key, value in schema.items() if key != "$ref"}
+        _RESOLVED[id(schema)] = schema, target | own
+    return _RESOLVED[id(schema)][1]
 
 
 def types_of(schema: Object) -> list[str]:

@@ -1,6 +1,7 @@
 """`--set PATH=VALUE`, and the field paths that it shares with sweeps."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from tfgen.documents import Document, Object, Plain, Source, parse
@@ -16,6 +17,7 @@ from tfgen.phrases import quoted
 _DOTTED_MAPS = ("labels", "annotations", "nodeSelector")
 
 
+@lru_cache(maxsize=256)
 def parse_path(text: str) -> FieldPath:
     r"""A path starts inside `spec`, except for `metadata.…`.
 

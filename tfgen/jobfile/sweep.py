@@ -70,6 +70,10 @@ def member_metadata(metadata: Object, values: Object) -> Object:
     }
 
 
+def swept_name(path: FieldPath) -> str:
+    return ".".join(map(str, path)).removeprefix("spec.")
+
+
 def _choice(stack: Stack, key: str, index: int, value: Any) -> _Choice:
     path = parse_path(key)
     data = nested(path, value)
@@ -80,8 +84,9 @@ def _choice(stack: Stack, key: str, index: int, value: Any) -> _Choice:
         return stack.locate((*_SWEEP, key, *inner), is_key)
 
     source = stack.layer_of((*_SWEEP, key)).document.source
-    name = ".".join(map(str, path)).removeprefix("spec.")
-    return _Choice(name, as_text(value), Layer(Document(data, locate, source=source), data))
+    return _Choice(
+        swept_name(path), as_text(value), Layer(Document(data, locate, source=source), data)
+    )
 
 
 def _faults(

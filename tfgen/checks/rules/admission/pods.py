@@ -1,7 +1,7 @@
 """A pod as a whole."""
 
 from tfgen.checks.engine import Faults, rule
-from tfgen.checks.fields import Field
+from tfgen.checks.fields import UNKNOWN, Field
 from tfgen.checks.views import TRAINER, Job, Pod, Role
 from tfgen.phrases import listed, quoted
 
@@ -79,9 +79,11 @@ def duplicate_entry(owner: Field) -> Faults:
 def _repeats(name: str, items: list[Field], keys: tuple[str, ...]) -> Faults:
     seen = set()
     for item in items:
-        if item.is_unknown or any(item[key].is_unknown for key in keys):
+        if not isinstance(item.raw, dict):
             continue
-        identity = tuple(item[key].value or _DEFAULTS.get(key, "") for key in keys)
+        identity = tuple([item.raw.get(key) or _DEFAULTS.get(key, "") for key in keys])
+        if UNKNOWN in identity:
+            continue
         if identity in seen:
             yield item[keys[0]].fault(f"`{name}` has {quoted(identity[0])} twice")
         seen.add(identity)

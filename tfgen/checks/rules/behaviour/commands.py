@@ -75,6 +75,8 @@ def shell_ignores_arguments(container: Container) -> Faults:
 )
 def needs_a_shell(container: Container) -> Faults:
     words = [word for word in (*container["command"], *container["args"]) if not word.is_unknown]
+    if not re.search("[ $&|>]", "".join(word.text for word in words)):
+        return
     # After `-c` comes a program's text.
     if any(re.fullmatch(r"-[a-z]*c[a-z]?", word.text) for word in words):
         return

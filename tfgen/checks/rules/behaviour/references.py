@@ -36,10 +36,11 @@ def _pod_references(pod: Pod) -> Iterator[Reference]:
     for entry in pod["imagePullSecrets"]:
         yield Reference("Secret", entry["name"], entry)
     holders = list(pod["volumes"])
-    holders += [each for volume in holders for each in volume["projected"]["sources"]]
+    projected = [volume["projected"] for volume in holders if "projected" in volume.value]
+    holders += [each for volume in projected for each in volume["sources"]]
     for container in pod.all_containers:
         holders += [*container["envFrom"], *(each["valueFrom"] for each in container["env"])]
-    for source in (source for holder in holders for source in holder if source.key in _SOURCES):
+    for source in [each[key] for each in holders for key in each.value or () if key in _SOURCES]:
         for key in source.present(*_NAME_FIELDS):
             yield Reference(_SOURCES[source.key], source[key], source)
 
