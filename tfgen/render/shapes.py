@@ -1,6 +1,6 @@
 """Renders jobs that differ only in text once, as a template.
 
-The library takes some 15 ms a job, and the jobs of a sweep mostly differ in an argument or two.
+The library is the slowest step for each job, and a sweep's jobs mostly differ in an argument.
 Text that the library only copies is swapped for numbered blanks, which are filled in afterwards.
 """
 
