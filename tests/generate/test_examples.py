@@ -33,7 +33,7 @@ def test_output_is_as_expected_and_has_no_warning(file, golden):
 @each_example
 def test_the_api_server_admits_the_text_and_all_that_is_derived_from_it(file, cluster):
     cluster.namespace("ml")
-    cluster.namespace("secure", {"pod-security.kubernetes.io/enforce": "restricted"})
+    cluster.namespace("secure")
     objects = output_of(file)
     jobs = [each for each in objects if each["kind"] == "TFJob"]
     derived = [each for job in jobs for each in derived_pods(job) + derived_services(job)]
@@ -41,7 +41,13 @@ def test_the_api_server_admits_the_text_and_all_that_is_derived_from_it(file, cl
     assert answer.count('"kind": "TFJob"') == len(jobs) > 0
 
 
-def test_the_restricted_namespace_refuses_the_example_without_the_setting(cluster):
-    cluster.namespace("secure", {"pod-security.kubernetes.io/enforce": "restricted"})
-    [job] = tfgen.generate(EXAMPLES / "restricted/job.yaml", settings=["security=null"]).objects
-    assert "violates PodSecurity" in cluster.refusal(derived_pods(job)[0])
+def test_a_restricted_namespace_admits_the_example_only_with_the_setting(cluster):
+    namespace = cluster.namespace(labels={"pod-security.kubernetes.io/enforce": "restricted"})
+
+    def refusal(*settings):
+        [job] = tfgen.generate(EXAMPLES / "restricted/job.yaml", settings=settings).objects
+        job["metadata"]["namespace"] = namespace
+        return cluster.refusal(derived_pods(job)[0])
+
+    assert refusal() is None
+    assert "violates PodSecurity" in refusal("security=null")

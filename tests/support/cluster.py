@@ -151,6 +151,7 @@ class Cluster:
 
     def namespace(self, name=None, labels=None):
         """Makes sure that the namespace exists; with no name, makes a new one."""
+        assert not (name and labels), "another test may have made it first, without the labels"
         name = name or f"test-{next(self._namespace_numbers)}"
         metadata = {"name": name, "labels": labels or {}}
         manifest = {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
