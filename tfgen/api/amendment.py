@@ -11,16 +11,15 @@ from tfgen.findings import FieldPath, Finding, Location, has_errors, raise_on_er
 from tfgen.jobfile import Job
 from tfgen.jobfile.code import with_code
 from tfgen.jobfile.coercion import coerced
-from tfgen.jobfile.compose import Mixin
+from tfgen.jobfile.compose import JOB_FILE_VALIDATOR, Mixin
 from tfgen.jobfile.consistency import consistency_faults
 from tfgen.jobfile.layers import Layer, Stack
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
 from tfgen.jobfile.tensorboard import tensorboard_faults
-from tfgen.jobfile.validation import Validator, field_name
+from tfgen.jobfile.validation import field_name
 from tfgen.phrases import listed, quoted
 
-_VALIDATOR = Validator(SCHEMA)
 _JOB_FILE_FIELDS = ("sweep", "parameters")
 # What null can take out of a TFJob: these fields, and anything below these.
 _REMOVABLE = ("command", "workingDir", "imagePullPolicy", "envFrom", "args", "resources", "gpu")
@@ -75,7 +74,7 @@ class Amendment:
         self.metadata: Object = data.get("metadata") or {}
         self.spec: Object = data.get("spec") or {}
         raise_on_errors(list(self._inapplicable()) if isinstance(self.spec, dict) else [])
-        raise_on_errors([*stack.faults, *_VALIDATOR.faults(whole, stack.locate)])
+        raise_on_errors([*stack.faults, *JOB_FILE_VALIDATOR.faults(whole, stack.locate)])
         self.spec = with_code(self.spec, stack, root)
         document = stack.layer_of(("spec", "mixins")).document
         tree = Tree.around(document.folder, root)

@@ -10,7 +10,7 @@ from tfgen.api.families import is_tfjob
 from tfgen.api.inputs import followed
 from tfgen.api.overlaying import apply_overlays, targets
 from tfgen.api.overlays import Component, unmet_requirements
-from tfgen.documents import Document, StrPath, dig
+from tfgen.documents import Document, StrPath
 from tfgen.findings import Finding, InputError, raise_on_errors
 from tfgen.jobfile import Job, Overlay, compose, is_job_file, parse_setting
 from tfgen.jobfile.compose import count_jobs, is_target
@@ -56,9 +56,7 @@ def expand(
 def opened(documents: Iterable[Document]) -> Iterator[Document]:
     """The documents, with each List that holds a job replaced by its items."""
     for document in documents:
-        items = dig(document.data, "items") if document.kind.endswith("List") else None
-        count = len(items) if isinstance(items, list) else 0
-        parts = list(opened(document.part("items", index) for index in range(count)))
+        parts = list(opened(document.list_items()))
         if any(is_tfjob(part) or is_job_file(part) for part in parts):
             parts[0].faults = document.faults
             yield from parts

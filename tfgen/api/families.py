@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from tfgen.api.companions import overlaid
+from tfgen.checks.schema.tfjob import GROUPS
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
 from tfgen.jobfile.sweep import SWEEP_LABEL
@@ -17,7 +18,6 @@ FORMER_NAMES = "internal.config.kubernetes.io/previousNames"
 # The field of a job file that makes dependants of each kind.
 _MADE_BY = {"Job": "prepare", "Deployment": "tensorboard"}
 _LONGEST_BASE = 63 - len("-tensorboard")
-_TFJOB_GROUPS = ("kubeflow.org", "tensorflow.org", "mlkube.io")
 
 Key = tuple[str, str, str]
 
@@ -25,7 +25,7 @@ Key = tuple[str, str, str]
 def is_tfjob(document: Document) -> bool:
     """Of any version, but not another vendor's kind of the same name."""
     group = document.api_version.partition("/")[0]
-    return document.kind.lower() == "tfjob" and group in ("", *_TFJOB_GROUPS)
+    return document.kind.lower() == "tfjob" and group in ("", *GROUPS)
 
 
 def is_step(data: Object) -> bool:

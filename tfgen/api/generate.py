@@ -7,10 +7,11 @@ from pathlib import Path
 from tfgen.api.expansion import expand as expand
 from tfgen.api.expansion import unused_overlays
 from tfgen.api.inputs import followed, read_all
-from tfgen.api.overlays import KUSTOMIZATIONS, read_overlay
+from tfgen.api.overlays import read_overlay
 from tfgen.checks import check
 from tfgen.conversion import convert
 from tfgen.documents import Document, Object, StrPath, dig, to_json, to_yaml
+from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError, Location, in_order, raise_on_errors
 from tfgen.jobfile import Overlay, is_overlay

@@ -6,6 +6,7 @@ from pathlib import Path
 from tfgen.api.inputs import followed, read_all
 from tfgen.bundled import bundled_folder
 from tfgen.documents import Document, Source, StrPath, dig, parse, read
+from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.documents.reader import UNREADABLE
 from tfgen.findings import Finding, InputError, Location
 from tfgen.jobfile import Overlay, is_overlay
@@ -18,7 +19,6 @@ from tfgen.phrases import did_you_mean, quoted
 
 SHIPPED = bundled_folder("overlays")
 OVERLAY_FILE = "overlay.yaml"
-KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 # Names the fields that an overlay leaves to its user.
 REQUIRES = "tfgen.dev/requires"
 

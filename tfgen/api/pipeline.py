@@ -13,6 +13,7 @@ from tfgen.conversion import convert
 from tfgen.documents import Document, Object, Plain, StrPath, dig
 from tfgen.findings import Finding, Location, TfgenError, in_order, raise_on_errors
 from tfgen.jobfile import Job, compose, is_job_file, parse_setting
+from tfgen.jobfile.sweep import SWEEP_LABEL
 from tfgen.launcher.kinds import is_job
 from tfgen.phrases import listed, quoted
 from tfgen.pipelines import faults, helpers, rbac
@@ -166,7 +167,7 @@ def _read(
 
 def _base_name(items: Sequence[Item]) -> str:
     last = next((item for item in reversed(items) if is_job(item.plain)), items[-1])
-    return str(dig(last.plain, "metadata", "labels", "tfgen.dev/sweep") or last.name)
+    return str(dig(last.plain, "metadata", "labels", SWEEP_LABEL) or last.name)
 
 
 def _inputs(jobs: Sequence[Job]) -> dict[Input, Location]:
@@ -181,10 +182,8 @@ def _inputs(jobs: Sequence[Job]) -> dict[Input, Location]:
 
 
 def _items(document: Document) -> list[Document]:
-    items = dig(document.data, "items")
-    if document.kind == "List" and isinstance(items, list) and items:
-        return [document.part("items", index) for index in range(len(items))]
-    return [document]
+    items = document.list_items() if document.kind == "List" else []
+    return items or [document]
 
 
 def _as_new(document: Document) -> Document:

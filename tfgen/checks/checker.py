@@ -144,9 +144,7 @@ def ignored_by(document: Document) -> set[str]:
 def _flattened(documents: Iterable[Document]) -> Iterator[Document]:
     """The documents, with each List replaced by its items."""
     for document in documents:
-        items = dig(document.data, "items")
-        if document.kind.endswith("List") and isinstance(items, list) and items:
-            parts = [document.part("items", index) for index in range(len(items))]
+        if parts := document.list_items():
             parts[0].faults = document.faults
             yield from _flattened(parts)
         else:

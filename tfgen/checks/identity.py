@@ -3,7 +3,7 @@
 from tfgen.checks.fields import Fault
 from tfgen.checks.schema.faults import MISSING_FIELD
 from tfgen.checks.schema.kubernetes import built_in_kinds
-from tfgen.checks.schema.tfjob import API_VERSION
+from tfgen.checks.schema.tfjob import API_VERSION, GROUPS
 from tfgen.documents import Document, dig
 from tfgen.findings import Rule, declare_rule
 from tfgen.phrases import closest, listed, quoted
@@ -20,8 +20,6 @@ UNSERVED_KIND = declare_rule(
     reason="The API server knows an object by its exact `apiVersion` and `kind`.",
     fix="Correct `apiVersion` or `kind`.",
 )
-
-_EARLIER_GROUPS = ("kubeflow.org", "tensorflow.org", "mlkube.io")
 
 
 def identity_fault(document: Document, release: str) -> tuple[Rule, Fault] | None:
@@ -43,7 +41,7 @@ def _tfjob_fault(document: Document) -> tuple[Rule, Fault] | None:
     if version == API_VERSION:
         message = f"{API_VERSION} has no kind {quoted(document.data['kind'])}"
         return UNSERVED_KIND, Fault(document, ("kind",), message, "Write `kind: TFJob`.")
-    if group in _EARLIER_GROUPS and number.startswith(("v1alpha", "v1beta")):
+    if group in GROUPS and number.startswith(("v1alpha", "v1beta")):
         message = f"{quoted(version)} is no longer served"
         return OLD_API_VERSION, Fault(document, ("apiVersion",), message)
     is_fork = "." in group and number and not closest(group, ["kubeflow.org"])

@@ -4,9 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tfgen.documents import dig, read
+from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.findings import InputError
-
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def is_chart_template(file: Path) -> bool:
@@ -34,7 +33,7 @@ class Patches:
 
 def _patches_of(folder: Path) -> set[Path]:
     entries = []
-    for file in filter(Path.is_file, (folder / name for name in _KUSTOMIZATIONS)):
+    for file in filter(Path.is_file, (folder / name for name in KUSTOMIZATIONS)):
         with suppress(InputError):  # reported if the kustomization itself is among the inputs
             for document in read(file):
                 lists = (dig(document.data, key) for key in ("patches", "patchesStrategicMerge"))

@@ -36,8 +36,7 @@ class Conversion:
         if not (document.kind.endswith("List") and isinstance(items, list)):
             self._neighbours.append(document)
             return [document]
-        parts = [document.part("items", index) for index in range(len(items))]
-        new_items = [each.data for part in parts for each in self._converted(part)]
+        new_items = [each.data for part in document.list_items() for each in self._converted(part)]
         changes = {"apiVersion": "v1", "kind": "List", "items": new_items}
         return [document if new_items == items else document.with_data(document.data | changes)]
 

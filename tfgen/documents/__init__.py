@@ -1,6 +1,6 @@
 """YAML and JSON in and out, with source positions."""
 
-from tfgen.documents.document import Document, Object, dig
+from tfgen.documents.document import Document, Object, dig, leaves
 from tfgen.documents.files import StrPath, find_files, write_atomically
 from tfgen.documents.reader import parse, read, read_source
 from tfgen.documents.scalars import Plain
@@ -17,6 +17,7 @@ __all__ = [
     "Tree",
     "dig",
     "find_files",
+    "leaves",
     "parse",
     "read",
     "read_source",

@@ -1,6 +1,6 @@
 """A value that knows where each of its fields came from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,18 @@ def dig(value: Any, *path: str | int) -> Any:
         else:
             return None
     return value
+
+
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Everything in the value but its maps and lists."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, index))
+    else:
+        yield path, value
 
 
 class Document:
@@ -76,6 +88,12 @@ class Document:
     def part(self, *prefix: str | int) -> "Document":
         """The value at `prefix` as a document of its own, such as an item of a List."""
         return _Part(self, prefix)
+
+    def list_items(self) -> "list[Document]":
+        """The items of a List of any kind; none for another document."""
+        items = dig(self.data, "items")
+        count = len(items) if self.kind.endswith("List") and isinstance(items, list) else 0
+        return [self.part("items", index) for index in range(count)]
 
 
 class _Part(Document):

@@ -7,6 +7,7 @@ from pathlib import Path
 StrPath = str | os.PathLike[str]
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def find_files(

@@ -93,8 +93,12 @@ def _documents(source: Source) -> Iterator[WrittenDocument]:
             yield WrittenDocument(data, faults, source, *span)
 
 
+def looks_like_json(text: str) -> bool:
+    return re.match(r'\s*[{\[][\s{\[]*"', text) is not None
+
+
 def _with_yaml_escapes(source: Source) -> Source:
-    if not re.match(r'\s*[{\[][\s{\[]*"', source.text):
+    if not looks_like_json(source.text):
         return source
 
     def escape(match: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from tfgen.findings import FieldPath, Location
 
 _LONGEST_SOURCE_LINE = 1000
 _BLOCK_SIZE = 1024
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 class Source:
@@ -44,7 +44,7 @@ class Source:
         if line == 1:
             return 0
         start, first = self._blocks[bisect_left(self._blocks, line, key=itemgetter(1)) - 1]
-        breaks = _LINE_BREAK.finditer(self.text, start)
+        breaks = LINE_BREAK.finditer(self.text, start)
         return next(islice(breaks, line - first - 1, None)).end()
 
     def _breaks(self, start: int, end: int) -> int:

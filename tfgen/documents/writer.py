@@ -15,7 +15,7 @@ _MAP_START = yaml.MappingStartEvent(None, None, True, flow_style=False)
 _MAP_END = yaml.MappingEndEvent()
 _LIST_START = yaml.SequenceStartEvent(None, None, True, flow_style=False)
 _LIST_END = yaml.SequenceEndEvent()
-_NO_FOLDING = 2**31 - 1
+NO_FOLDING = 2**31 - 1
 # Line breaks in YAML 1.1 alone, leading space that Go's reader gets wrong in a block, and what
 # would look like indentation.
 _UNSAFE_IN_BLOCK = re.compile(r"\A[\s\u200b]|[\x85\u2028\u2029]")
@@ -24,7 +24,7 @@ _UNSAFE_IN_BLOCK = re.compile(r"\A[\s\u200b]|[\x85\u2028\u2029]")
 def to_yaml(documents: Iterable[Any]) -> str:
     """A YAML stream with keys in their given order, no anchors, and text that stays text."""
     text: str = yaml.emit(
-        _stream(documents), Dumper=yaml.CSafeDumper, allow_unicode=True, width=_NO_FOLDING
+        _stream(documents), Dumper=yaml.CSafeDumper, allow_unicode=True, width=NO_FOLDING
     )
     return text
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tfgen.api.overlays import kustomization_in
-from tfgen.documents import Document, Plain, Source, Tree, dig, parse, read
+from tfgen.documents import Document, Plain, Source, Tree, dig, leaves, parse, read
 from tfgen.documents.scalars import resolve
 from tfgen.findings import FieldPath, Finding, InputError, declare_rule, format_path
 from tfgen.jobfile.coercion import coerced
@@ -51,7 +51,7 @@ def as_written(config: Document) -> tuple[list[str], Document | None]:
 def rewritten_values(received: Document) -> Iterator[Finding]:
     typed = received.as_typed()
     wanted = coerced(typed, SCHEMA)
-    for path, value in _scalars(dig(typed, "spec"), ("spec",)):
+    for path, value in leaves(dig(typed, "spec"), ("spec",)):
         is_number = isinstance(value, Plain) and not isinstance(resolve(value), bool)
         is_text = isinstance(dig(wanted, *path), str) and not _is_amount(path)
         if is_text and (is_number or _FORMER_DATE.fullmatch(str(value))):
@@ -65,14 +65,6 @@ def rewritten_values(received: Document) -> Iterator[Finding]:
 def _is_amount(path: FieldPath) -> bool:
     """Under `args` and `env` the keys are the user's own."""
     return bool(_AMOUNTS.intersection(path)) and not {"args", "env"}.intersection(path)
-
-
-def _scalars(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Any]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _scalars(item, (*path, key))
-    else:
-        yield path, value
 
 
 def _listed_configs() -> Iterator[tuple[str, Document | None]]:

@@ -5,12 +5,12 @@ from typing import Any
 import yaml
 
 from tfgen.documents import Source, dig, parse
+from tfgen.documents.writer import NO_FOLDING
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import TfgenError
 from tfgen.hosts.stream import on_its_own
 
 _START = "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:"
-_NO_FOLDING = 2**31 - 1
 
 
 def read_resource_list(source: Source) -> tuple[WrittenDocument, list[WrittenDocument]]:
@@ -41,6 +41,6 @@ def resource_list(items: list[str]) -> str:
 
 
 def _document(node: yaml.Node, data: object) -> WrittenDocument:
-    text = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=_NO_FOLDING)
+    text = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=NO_FOLDING)
     # A block that keeps its blank lines makes the emitter close the document.
     return on_its_own(text[:-4] if text.endswith("\n...\n") else text, data)

@@ -23,7 +23,7 @@ from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
 from tfgen.phrases import listed, quoted
 from tfgen.progress import tracked
 
-_VALIDATOR = Validator(SCHEMA)
+JOB_FILE_VALIDATOR = Validator(SCHEMA)
 # Kustomize and Helm put these on the job file itself.
 _HOST_ANNOTATIONS = (
     "config.kubernetes.io/",
@@ -109,7 +109,7 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
         chosen = {name: given.get(name, default) for name, default in defaults.items()}
         data = parameter_values.substituted(data, chosen)
     data = coerced(data, SCHEMA)
-    faults = [*stack.faults, *_VALIDATOR.faults(data, stack.locate)]
+    faults = [*stack.faults, *JOB_FILE_VALIDATOR.faults(data, stack.locate)]
     sound = _sound_fields(data, faults)
     faults += consistency_faults(sound, stack.locate, is_sweep=bool(values))
     if not has_errors(faults):
@@ -142,7 +142,7 @@ def _sound_fields(data: Object, faults: list[Finding]) -> Object:
     return {
         field: value
         for field, value in spec.items()
-        if _VALIDATOR.accepts(header | {"spec": {"image": "a", field: value}})
+        if JOB_FILE_VALIDATOR.accepts(header | {"spec": {"image": "a", field: value}})
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfgen.documents import Object, dig
+from tfgen.documents.document import Locator
 from tfgen.findings import Finding
 from tfgen.jobfile.accelerators import gpu_faults, tpu_faults
 from tfgen.jobfile.rules import (
@@ -13,7 +14,6 @@ from tfgen.jobfile.rules import (
     SWEEP_SHARES_DISK,
 )
 from tfgen.jobfile.scope import Scope
-from tfgen.jobfile.validation import Locate
 from tfgen.phrases import listed, quoted
 
 MOUNT_FIELDS = ("mode", "mountPath", "readOnly", "subPath", "roles")
@@ -39,7 +39,7 @@ _ACCOUNT_PAIRS = (
 )
 
 
-def consistency_faults(spec: Object, locate: Locate, *, is_sweep: bool = False) -> list[Finding]:
+def consistency_faults(spec: Object, locate: Locator, *, is_sweep: bool = False) -> list[Finding]:
     """For a spec whose fields each passed the schema. Roles repeat the job's findings."""
     faults = list(_job_faults(Scope(spec, None, locate), is_sweep))
     for role in [None, *(spec.get("roles") or {})]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tfgen.documents import Object, dig
+from tfgen.documents.document import Locator
 from tfgen.findings import FieldPath, Finding, Location
 from tfgen.jobfile.rules import TINY_SIZE
-from tfgen.jobfile.validation import Locate, missing, without_nulls
+from tfgen.jobfile.validation import missing, without_nulls
 from tfgen.phrases import quoted
 
 
@@ -16,7 +17,7 @@ class Scope(NamedTuple):
 
     spec: Object
     role: str | None
-    locate: Locate
+    locate: Locator
 
     @property
     def own(self) -> Object:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from tfgen.documents import Object, dig
+from tfgen.documents.document import Locator
 from tfgen.findings import Finding
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
-from tfgen.jobfile.validation import Locate, missing
+from tfgen.jobfile.validation import missing
 from tfgen.phrases import quoted
 
 _FIELD = ("spec", "tensorboard", "logDir")
@@ -14,7 +15,7 @@ _PRIVATE_MODES = ("per-replica", "scratch", "config-map", "secret")
 _FIX = "Put it on a `shared`, `single-node`, `claim`, `nfs` or `bucket` volume, or give a URL."
 
 
-def tensorboard_faults(spec: Object, locate: Locate) -> Iterator[Finding]:
+def tensorboard_faults(spec: Object, locate: Locator) -> Iterator[Finding]:
     """For a whole job whose storage is valid."""
     if spec.get("tensorboard") is None:
         return

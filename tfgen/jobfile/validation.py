@@ -2,22 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import jsonschema_rs
 
 from tfgen.documents import Object, dig
+from tfgen.documents.document import Locator
 from tfgen.documents.instance_paths import path_of_error
-from tfgen.findings import FieldPath, Finding, Location, format_path
+from tfgen.findings import FieldPath, Finding, format_path
 from tfgen.jobfile.crowding import crowded_fields
 from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING, UNKNOWN_SETTING
 from tfgen.jobfile.schema import all_fields, child_of, entry_of, resolved, schema_at, types_of
 from tfgen.limits import LIMIT_EXCEEDED
 from tfgen.phrases import closest, described, did_you_mean, listed, quoted
-
-Locate = Callable[[FieldPath, bool], Location]
 
 _TYPE_NOUNS = {
     "string": "text",
@@ -63,7 +62,7 @@ class Validator:
     def accepts(self, data: Object) -> bool:
         return bool(self._compiled.is_valid(without_nulls(data)))
 
-    def faults(self, data: Object, locate: Locate) -> list[Finding]:
+    def faults(self, data: Object, locate: Locator) -> list[Finding]:
         """At most one for each field. `data` is coerced already; its nulls count as absent."""
         data = without_nulls(data)
         by_field: dict[FieldPath, Finding] = {}
@@ -77,7 +76,7 @@ class Validator:
         return list(by_field.values())
 
     def _explained(
-        self, error: Any, data: Object, path: FieldPath, locate: Locate
+        self, error: Any, data: Object, path: FieldPath, locate: Locator
     ) -> Iterator[tuple[FieldPath, Finding]]:
         schema, value, kind = schema_at(path, self.schema), dig(data, *path), error.kind.name
         if kind == "additionalProperties":
@@ -94,7 +93,7 @@ class Validator:
         else:
             yield path, _bad_value(kind, value, path, schema, locate)
 
-    def _unknown(self, path: FieldPath, key: str, schema: Object, locate: Locate) -> Finding:
+    def _unknown(self, path: FieldPath, key: str, schema: Object, locate: Locator) -> Finding:
         place, known = locate((*path, key), True), list(schema["properties"])
         message = f"unknown {schema.get('x-noun', 'field')} {quoted(key)}"
         homes = [name for name, _ in all_fields(self.schema) if name.endswith(f".{key}")]
@@ -107,14 +106,14 @@ class Validator:
         return UNKNOWN_SETTING.at(place, message + did_you_mean(key, known), fix)
 
 
-def missing(path: FieldPath, locate: Locate, why: str = "") -> Finding:
+def missing(path: FieldPath, locate: Locator, why: str = "") -> Finding:
     example = schema_at(path).get("examples")
     fix = f"Add it, as in `{path[-1]}: {inline(example[0])}`." if example else None
     return MISSING_SETTING.at(locate(path, True), f"{field_name(path)} is required{why}", fix)
 
 
 def empty_entries(
-    value: Any, schema: Object, locate: Locate, path: FieldPath = ()
+    value: Any, schema: Object, locate: Locator, path: FieldPath = ()
 ) -> list[Finding]:
     """An entry such as `LOG_LEVEL:` with nothing after it would otherwise vanish."""
     if not isinstance(value, dict):
@@ -134,7 +133,7 @@ def empty_entries(
 
 
 def _bad_names(
-    value: Object, path: FieldPath, schema: Object, locate: Locate
+    value: Object, path: FieldPath, schema: Object, locate: Locator
 ) -> Iterator[tuple[FieldPath, Finding]]:
     for key in value:
         if not re.fullmatch(schema["pattern"], key) or len(key) > schema.get("maxLength", len(key)):
@@ -143,7 +142,7 @@ def _bad_names(
             yield (*path, key), INVALID_SETTING.at(locate((*path, key), True), message, fix)
 
 
-def _bad_value(kind: str, value: Any, path: FieldPath, schema: Object, locate: Locate) -> Finding:
+def _bad_value(kind: str, value: Any, path: FieldPath, schema: Object, locate: Locator) -> Finding:
     name, fix = field_name(path), _example_fix(path, schema)
     if "enum" in schema and isinstance(value, str):
         message = f"{name} cannot be {quoted(value)}{did_you_mean(value, schema['enum'])}"

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Set
 from typing import Any
 
+from tfgen.checks.views import OPERATOR_LABEL
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
 from tfgen.phrases import quoted
 
-_PREFIX = "training.kubeflow.org/"
 _JOB, _TYPE, _INDEX, _ROLE, _OPERATOR = (
-    _PREFIX + name
+    OPERATOR_LABEL + name
     for name in ("job-name", "replica-type", "replica-index", "job-role", "operator-name")
 )
 # Names that only the TFJob operator used.
@@ -83,7 +83,9 @@ def relabel_selector(
     used = [*pairs.fields(), *(str(term.get("key")) for term in terms)]
     # `job-name` is also the label of a batch Job's pods.
     names = [pairs.get("job-name"), *(term.get("values", 0) for term in terms)]
-    is_ours = any(key in OWN_LABELS or key.startswith(_PREFIX) for key in used if key in renames)
+    is_ours = any(
+        key in OWN_LABELS or key.startswith(OPERATOR_LABEL) for key in used if key in renames
+    )
     if "job-name" in used and not is_ours and (job_name is None or job_name not in names):
         renames = {old: new for old, new in renames.items() if old != "job-name"}
     for old in pairs.fields():

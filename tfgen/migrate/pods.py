@@ -1,14 +1,12 @@
 """Changes inside one role's pod template."""
 
+from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, TRAINER
 from tfgen.migrate.dialects import Dialect
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import FIELD_DROPPED, NEEDS_DECISION, REWRITTEN
 from tfgen.migrate.slips import quote_text
 from tfgen.phrases import quoted
 
-TRAINER = "tensorflow"
-PORT_NAME = "tfjob-port"
-DEFAULT_PORT = 2222
 _OLD_GPU, _GPU = "alpha.kubernetes.io/nvidia-gpu", "nvidia.com/gpu"
 
 

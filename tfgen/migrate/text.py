@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from tfgen.documents import Source, parse
+from tfgen.documents.reader import looks_like_json
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError
 from tfgen.migrate.draft import Draft
@@ -45,7 +46,7 @@ def _reads_as(text: str, wanted: object) -> bool:
 
 
 def with_json_escapes(text: str) -> str:
-    if not re.match(r'\s*[{\[][\s{\[]*"', text):
+    if not looks_like_json(text):
         return text
     return _YAML_ESCAPE.sub(
         lambda match: json.dumps(chr(int(match[1], 16)))[1:-1] if match[1] else match[0], text

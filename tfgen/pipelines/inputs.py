@@ -1,10 +1,10 @@
 """A pipeline's inputs, and the places in a manifest that they fill."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tfgen.findings import FieldPath
+from tfgen.documents import leaves
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,6 @@ RUN_ID_LENGTH = 36
 # Follows the run id, and tells apart the uses of one template or function in a run.
 RUN_SUFFIX = Input("run-suffix")
 LONGEST_SUFFIX = 5
-
-
-def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
-    """Everything in the value but its maps and lists."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from leaves(item, (*path, key))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from leaves(item, (*path, index))
-    else:
-        yield path, value
 
 
 def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:

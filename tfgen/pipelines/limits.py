@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfgen.documents import leaves
 from tfgen.findings import Finding
 from tfgen.phrases import quoted
 from tfgen.pipelines.helpers import Script
-from tfgen.pipelines.inputs import RUN_SUFFIX, Input, Text, leaves
+from tfgen.pipelines.inputs import RUN_SUFFIX, Input, Text
 from tfgen.pipelines.work import UNSUPPORTED, Item, Work
 
 USE_V2 = "or use `--format kfp-v2`, which takes any text"

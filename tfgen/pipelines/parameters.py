@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
 
-from tfgen.documents import Object, dig
+from tfgen.documents import Object, dig, leaves
 from tfgen.findings import InputError, Location, declare_rule, format_path
 from tfgen.phrases import quoted
-from tfgen.pipelines.inputs import Input, Integer, Text, leaves, with_leaves
+from tfgen.pipelines.inputs import Input, Integer, Text, with_leaves
 
 # Takes values for some parameters, and gives the objects.
 Render = Callable[[Mapping[str, str]], list[Object]]

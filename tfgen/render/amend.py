@@ -5,14 +5,13 @@ from pathlib import Path
 
 from tfgen.documents import Object
 from tfgen.jobfile import Job
-from tfgen.render.hashes import plain_name
+from tfgen.render.hashes import HASH_NAMES, plain_name
 from tfgen.render.library import call_library
 from tfgen.render.rebase import rebased
 
 STEP_LABEL = "tfgen.dev/prepare-step"
 
 _AMENDED = Path(__file__).with_name("amend.jsonnet").read_text("utf-8")
-_HASHED = "function(objects) tf.objects(tf.fromObjects(objects) + tf.hashedName())"
 
 
 def amended(families: Sequence[list[Object]], changes: Sequence[Job]) -> list[list[Object]]:
@@ -35,7 +34,7 @@ def amended(families: Sequence[list[Object]], changes: Sequence[Job]) -> list[li
 
 def hashed(families: Sequence[list[Object]]) -> list[list[Object]]:
     """Each family under the names that its content gives. Raises LibraryError."""
-    return call_library(_HASHED, families)
+    return call_library(HASH_NAMES, families)
 
 
 def _family(dependants: list[Object], result: Object) -> list[Object]:

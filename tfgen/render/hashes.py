@@ -6,6 +6,8 @@ The annotation holds the hash that the name ends in. Empty, it marks a name that
 from tfgen.documents import Object, dig
 
 HASH = "tfgen.dev/hash"
+# The library call that gives a job and its steps their hashed names.
+HASH_NAMES = "function(objects) tf.objects(tf.fromObjects(objects) + tf.hashedName())"
 
 
 def is_hashed(data: Object) -> bool:

@@ -9,13 +9,13 @@ from tfgen.findings import InputError
 from tfgen.jobfile import Job
 from tfgen.jobfile.compose import Mixin
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
+from tfgen.render.hashes import HASH_NAMES
 from tfgen.render.library import LIBRARY, LibraryError, call_library
 from tfgen.render.provenance import generated_document
 from tfgen.render.shapes import render_by_shape
 from tfgen.render.user_code import JSONNET_ERROR, evaluate_user_code
 
 _FROM_SPEC = "function(job) tf.objects(tf.fromJobFile(job))"
-_HASHED = "function(objects) tf.objects(tf.fromObjects(objects) + tf.hashedName())"
 _MIXED = """
 local tf = import 'tfjob.libsonnet';
 local apply(job, mixin) =
@@ -37,7 +37,7 @@ def render(jobs: Sequence[Job]) -> list[list[Document]]:
         rendered = _call(_FROM_SPEC, inputs, jobs)  # to learn which job it was
     _apply_mixins(jobs, rendered)
     hashed = [n for n, job in enumerate(jobs) if dig(job.spec, "run", "naming") == "hash"]
-    renamed = _call(_HASHED, [rendered[n] for n in hashed], [jobs[n] for n in hashed])
+    renamed = _call(HASH_NAMES, [rendered[n] for n in hashed], [jobs[n] for n in hashed])
     for number, objects in zip(hashed, renamed, strict=True):
         rendered[number] = objects
     return [
@@ -79,7 +79,7 @@ def _call(function: str, inputs: Sequence[object], jobs: Sequence[Job]) -> list[
         if error.fix:
             place = stack.locate(("spec", "roles"))
             raise InputError([CONFLICTING_SETTINGS.at(place, str(error), error.fix)]) from None
-        field = "mixins" if function == _HASHED else "podTemplate"
+        field = "mixins" if function == HASH_NAMES else "podTemplate"
         message = f"the job cannot be built with this {field}: {error}"
         fix = "Keep the shape of a pod template, and a container named `tensorflow`."
         raise InputError([JSONNET_ERROR.at(stack.locate(("spec", field)), message, fix)]) from None

@@ -12,13 +12,13 @@ from tfgen.checks.embedded.placeholders import StandIn, tag_of
 from tfgen.checks.embedded.sites import Site
 from tfgen.checks.embedded.statuses import JobShape, missing_field
 from tfgen.checks.embedded.workflow import by_name
+from tfgen.checks.views import OPERATOR_LABEL
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import Finding, Location, declare_rule
 from tfgen.phrases import did_you_mean, listed, quoted
 
 API_VERSION = "kubeflow.org/v1beta1"
 TEMPLATE = ("spec", "trialTemplate")
-OPERATOR_LABEL = "training.kubeflow.org/"
 
 PARAMETERS = declare_rule(
     "katib-parameters",

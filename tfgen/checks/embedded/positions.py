@@ -4,13 +4,13 @@ import re
 from functools import cached_property
 
 from tfgen.documents import Document, dig
+from tfgen.documents.source import LINE_BREAK
 from tfgen.findings import FieldPath, Location
 
 # Each match is one character of the value or, outside the group `shown`, blank space.
 _DOUBLE_QUOTED = re.compile(r"\\[\sntr]|\s|(?P<shown>\\x..|\\u.{4}|\\U.{8}|\\.|.)")
 _SINGLE_QUOTED = re.compile(r"(?P<shown>''|\S)")
 _UNQUOTED = re.compile(r"(?P<shown>\S)")
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 _KEY = r"""(?:"[^"]*"|'[^']*'|[\w./-]+)\s*:\s*"""
 _BEFORE_VALUE = re.compile(rf"{_KEY}(?:[&!]\S*\s+)*(?:[|>].*|(?P<quote>[\"'])|(?P<alias>\*))?")
 
@@ -53,6 +53,6 @@ class TextField:
 
 def _offset_of(text: str, line: int, column: int) -> int:
     start = 0
-    for _, line_break in zip(range(line - 1), _LINE_BREAK.finditer(text), strict=False):
+    for _, line_break in zip(range(line - 1), LINE_BREAK.finditer(text), strict=False):
         start = line_break.end()
     return start + column - 1

@@ -3,6 +3,8 @@
 from tfgen.documents import Object
 
 API_VERSION = "kubeflow.org/v1"
+# Every group that has served the TFJob.
+GROUPS = ("kubeflow.org", "tensorflow.org", "mlkube.io")
 
 _TEXT = {"type": "string"}
 _BOOLEAN = {"type": "boolean"}

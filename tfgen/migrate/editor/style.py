@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from tfgen.documents import to_yaml
+from tfgen.documents.reader import looks_like_json
 from tfgen.documents.scalars import needs_quotes
 from tfgen.migrate.editor.nodes import PROPERTIES, Node, column_of
 
@@ -25,7 +26,7 @@ def indentation_at(text: str, offset: int) -> str:
 
 class Style:
     def __init__(self, text: str, root: Node) -> None:
-        self.is_json = bool(re.match(r'\s*[{\[][\s{\[]*"', text[root.start :]))
+        self.is_json = looks_like_json(text[root.start :])
         nested = next((value for _, value in root.entries if value.entries), None)
         self.step = "  "
         if nested and "\n" in text[root.start : nested.entries[0][0].start]:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from tfgen.checks.views import TRAINER
 from tfgen.documents import Object, dig
-from tfgen.migrate.pods import TRAINER
 
 _CLAIM_MODES = {"ReadWriteMany": "shared", "ReadWriteOnce": "single-node"}
 _SINGLE_NODE_LABEL = "tfgen.dev/single-node"

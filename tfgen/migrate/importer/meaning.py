@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from tfgen.checks.views import TRAINER
 from tfgen.documents import Object, dig
 from tfgen.migrate.metadata import LAST_APPLIED
-from tfgen.migrate.pods import TRAINER
 
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations", "finalizers")
 # An empty map says nothing here. Elsewhere, as in `emptyDir: {}`, it does.
