@@ -7,7 +7,7 @@ import pytest
 
 from tests.hosts.kit import loaded
 from tests.support.programs import REPOSITORY, run
-from tfgen.checks.embedded.statuses import JobShape, possible_runs
+from tfgen.workloads.statuses import JobShape, possible_runs
 
 LUA = (REPOSITORY / "integrations/argocd/health.lua").read_text()
 [FLUX] = loaded((REPOSITORY / "integrations/flux/training.yaml").read_text())

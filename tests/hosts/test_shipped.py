@@ -16,7 +16,7 @@ from tests.support.jobs import pod, trainer
 from tests.support.operator import refusals
 from tests.support.programs import tfgen
 from tfgen import InputError, TfgenError, generate
-from tfgen.api.overlays import shipped_names
+from tfgen.build.overlays import shipped_names
 from tfgen.hosts.export import export
 
 VALUES = {

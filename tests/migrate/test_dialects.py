@@ -3,9 +3,9 @@ import copy
 import pytest
 
 from tests.migrate.jobs import job, list_job, map_job, migrated, role
-from tfgen.checks.embedded.conditions import FAILURE_CONDITION
 from tfgen.documents import Document
 from tfgen.migrate import migrate_documents
+from tfgen.workloads.conditions import FAILURE_CONDITION
 
 V1 = "kubeflow.org/v1"
 ALWAYS = {"restartPolicy": "Always"}

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.launcher.stage import Stage
+from tests.cluster.stage import Stage
 from tests.pipelines import samples
 from tests.pipelines.controller import Run
 from tests.support.cluster import collection_path, eventually

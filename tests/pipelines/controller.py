@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import yaml
 
 from tests.support.programs import run
-from tfgen.checks.embedded.conditions import parse_condition, verdict
 from tfgen.pipelines.helpers import OUTPUT_FOLDER
+from tfgen.workloads.conditions import parse_condition, verdict
 
 
 class StepFailed(Exception):

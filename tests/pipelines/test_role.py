@@ -1,6 +1,6 @@
 """The other tests show that the Role is enough. This one shows that none of it is spare."""
 
-from tests.launcher.stage import TIME, ended
+from tests.cluster.stage import TIME, ended
 from tests.pipelines.controller import StepFailed
 from tests.pipelines.samples import job_file, result
 from tests.support.cluster import eventually

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.launcher.stage import TIME, ended
+from tests.cluster.stage import TIME, ended
 from tests.pipelines import samples
 from tests.pipelines.controller import StepFailed
 from tests.pipelines.samples import MNIST, SWEEP, job_file, result, written

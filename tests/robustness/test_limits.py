@@ -37,7 +37,7 @@ def test_every_command_refuses(case, tmp_path):
 
 @pytest.mark.parametrize("command", ["generate", "validate", "pipeline", "argocd", "post-render"])
 def test_the_jobs_of_several_job_files_add_up(command, tmp_path, monkeypatch):
-    monkeypatch.setattr("tfgen.api.expansion.MAX_JOBS", 150)
+    monkeypatch.setattr("tfgen.build.expansion.MAX_JOBS", 150)
     (file := tmp_path / "input.yaml").write_text(f"{sweep(100, 'a')}---\n{sweep(100, 'b')}")
     assert_refused(COMMANDS[command](file), "more than 150 jobs", command)
 

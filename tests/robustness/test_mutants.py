@@ -12,9 +12,9 @@ import yaml
 from tests.robustness.commands import COMMANDS, READERS, invoke
 from tests.robustness.mutations import mutated, places
 from tests.support.programs import REPOSITORY
-from tfgen.api.families import is_tfjob
 from tfgen.cli import krm
 from tfgen.documents import Source, parse, to_yaml
+from tfgen.patch.families import is_tfjob
 
 COUNT = int(os.environ.get("TFGEN_MUTANTS", "20"))
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfgen.api.expansion import expand as expand
-from tfgen.api.expansion import unused_overlays
-from tfgen.api.inputs import followed, read_all
-from tfgen.api.overlays import read_overlay
+from tfgen.build.expansion import expand as expand
+from tfgen.build.expansion import unused_overlays
+from tfgen.build.inputs import followed, read_all
+from tfgen.build.overlays import read_overlay
 from tfgen.checks import check
 from tfgen.conversion import convert
 from tfgen.documents import Document, Object, StrPath, dig, to_json, to_yaml

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tfgen.api.generate import expand
 from tfgen.documents import StrPath, parse, read_source
 from tfgen.findings import Finding, in_order
-from tfgen.migrate.importer.documents import import_documents
+from tfgen.importer.documents import import_documents
 
 
 @dataclass(frozen=True)

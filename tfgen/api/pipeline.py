@@ -8,13 +8,11 @@ from typing import Literal, get_args
 
 from tfgen.api.generate import checked, expand, read_inputs
 from tfgen.api.submit import seconds
-from tfgen.checks.embedded.conditions import ConditionError, parse_condition
 from tfgen.conversion import convert
 from tfgen.documents import Document, Object, Plain, StrPath, dig
 from tfgen.findings import Finding, Location, TfgenError, in_order, raise_on_errors
 from tfgen.jobfile import Job, compose, is_job_file, parse_setting
 from tfgen.jobfile.sweep import SWEEP_LABEL
-from tfgen.launcher.kinds import is_job
 from tfgen.phrases import listed, quoted
 from tfgen.pipelines import faults, helpers, rbac
 from tfgen.pipelines.argo import write_argo
@@ -23,6 +21,8 @@ from tfgen.pipelines.kfp_v1 import namespace_warnings, write_kfp_v1
 from tfgen.pipelines.kfp_v2 import BASE_IMAGE, write_kfp_v2
 from tfgen.pipelines.parameters import with_inputs
 from tfgen.pipelines.work import Best, Item, Work
+from tfgen.workloads.conditions import ConditionError, parse_condition
+from tfgen.workloads.kinds import is_job
 
 Format = Literal["argo", "argo-template", "kfp-v1", "kfp-v2"]
 

@@ -1,20 +1,18 @@
 """`tfgen.submit` and `tfgen.wait`: the launcher, for CI scripts and notebooks."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from tfgen.cluster import JobFailed, JobResult, LaunchError, Outcome, launch
+from tfgen.cluster.waiting import wait_for
 from tfgen.documents import Object, StrPath, dig
 from tfgen.findings import TfgenError
-from tfgen.launcher import JobFailed, JobResult, LaunchError, Outcome, launch
-from tfgen.launcher.basics import to_stderr
-from tfgen.launcher.waiting import wait_for
 from tfgen.phrases import quoted
+from tfgen.workloads.durations import parse_duration
+from tfgen.workloads.objects import to_stderr
 
 __all__ = ["JobFailedError", "JobResult", "Outcome", "submit", "wait"]
-
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
 
 
 class JobFailedError(TfgenError):
@@ -111,12 +109,9 @@ def _is_identified(each: Any) -> bool:
 def seconds(duration: float | str | None) -> float | None:
     if duration is None:
         return None
-    number = r"\d+(?:\.\d+)?"
-    text = str(duration).strip().lower()
-    if not re.fullmatch(f"{number}|(?:{number}[dhms])+", text):
+    if (parsed := parse_duration(duration)) is None:
         raise TfgenError(f"{quoted(duration)} is not a duration, such as 90, 45m or 1h30m")
-    parts = re.findall(f"({number})([dhms]?)", text)
-    return sum(float(amount) * _UNITS[unit] for amount, unit in parts)
+    return parsed
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tfgen.api.generate import expand
-from tfgen.api.inputs import followed, read_any
+from tfgen.build.inputs import followed, read_any
 from tfgen.checks.checker import Checker
 from tfgen.checks.reports import Report
 from tfgen.checks.sources import Patches, is_chart_template

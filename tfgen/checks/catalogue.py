@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from tfgen.findings import DECLARED_RULES, Rule
 
 # These declare no rules, and some need packages that may not be installed.
-_WITHOUT_RULES = {"tfgen.__main__", "tfgen.cli", "tfgen.launcher", "tfgen.runtime"}
+_WITHOUT_RULES = {"tfgen.__main__", "tfgen.cli", "tfgen.cluster", "tfgen.runtime"}
 
 
 def all_rules() -> dict[str, Rule]:

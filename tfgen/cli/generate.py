@@ -41,8 +41,8 @@ def command(
 
     Other manifests pass through, and overlays and --set apply to their TFJobs too.
     """
-    from tfgen.api.families import is_step
     from tfgen.api.generate import generate
+    from tfgen.patch.families import is_step
 
     if check and folder is None:
         raise click.UsageError("--check needs the folder to compare: -o DIR")

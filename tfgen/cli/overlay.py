@@ -14,7 +14,7 @@ def command() -> None:
 @command.command("list")
 def list_overlays() -> None:
     """Name each shipped overlay and what it does."""
-    from tfgen.api.overlays import shipped_names
+    from tfgen.build.overlays import shipped_names
     from tfgen.hosts.export import summary
 
     width = max(map(len, shipped_names()))
@@ -35,7 +35,7 @@ def list_overlays() -> None:
 @click.option("--legacy", is_flag=True, help="For `kubectl kustomize`, which runs no function.")
 def export_overlay(name: str, settings: tuple[str, ...], folder: Path | None, legacy: bool) -> None:
     """Copy the overlay NAME as a Kustomize Component."""
-    from tfgen.api.overlays import shipped_names
+    from tfgen.build.overlays import shipped_names
     from tfgen.hosts.export import export
 
     if name not in shipped_names():

@@ -9,10 +9,10 @@ from tfgen.api.submit import objects_to_submit, seconds, submit
 from tfgen.cli.options import INPUT_PATH, job_file_options
 from tfgen.cli.terminal import print_output
 from tfgen.cli.wait import checked_by
+from tfgen.cluster import run_name
+from tfgen.cluster.permissions import CLUSTER_WIDE_KINDS, rules
 from tfgen.conversion import APIS
 from tfgen.documents import Object, to_yaml
-from tfgen.launcher import run_name
-from tfgen.launcher.permissions import CLUSTER_WIDE_KINDS, rules
 
 _IMPLY_WAIT = ("wait", "timeout", "logs", "maximize", "minimize")
 

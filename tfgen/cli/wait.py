@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from tfgen.api.submit import seconds, wait
+from tfgen.cluster import LaunchError
+from tfgen.cluster.waiting import parse_condition, parse_target
 from tfgen.findings import TfgenError
-from tfgen.launcher import LaunchError
-from tfgen.launcher.waiting import parse_condition, parse_target
 
 
 def checked_by(parse: Callable[[str], object]) -> Callable[..., Any]:

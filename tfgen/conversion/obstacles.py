@@ -7,6 +7,7 @@ from tfgen.conversion.rules import NAME_TOO_LONG, NOT_CONVERTIBLE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding
 from tfgen.phrases import described, quoted
+from tfgen.workloads.naming import name_limit
 
 # Where, what is wrong, and a fix if the rule's own will not do.
 Fault = tuple[FieldPath, str, str | None]
@@ -79,7 +80,6 @@ def _name_field(job: Document) -> str:
 
 
 def name_faults(job: Document, converted: list[Object]) -> Iterator[Finding]:
-    from tfgen.launcher import name_limit
 
     field = _name_field(job)
     written = job.data["metadata"][field]

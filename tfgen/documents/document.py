@@ -6,22 +6,11 @@ from typing import Any
 
 from tfgen.documents.source import Source
 from tfgen.findings import FieldPath, Finding, Location
+from tfgen.workloads.objects import Object as Object
+from tfgen.workloads.objects import dig as dig
 
-Object = dict[str, Any]
 # Takes a field's path, and whether its key is meant rather than its value.
 Locator = Callable[[FieldPath, bool], Location]
-
-
-def dig(value: Any, *path: str | int) -> Any:
-    """The value at `path`, or None where the path is missing or has another shape."""
-    for step in path:
-        if isinstance(value, dict):
-            value = value.get(step)
-        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
-            value = value[step]
-        else:
-            return None
-    return value
 
 
 def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:

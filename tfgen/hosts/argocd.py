@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tfgen.api.expansion import expand, opened, unused_overlays
 from tfgen.api.generate import Manifests, checked, read_inputs
-from tfgen.api.overlays import Component, shipped_names
+from tfgen.build.expansion import expand, opened, unused_overlays
+from tfgen.build.overlays import Component, shipped_names
 from tfgen.documents import Document, Source, StrPath, Tree, dig, find_files
 from tfgen.documents.files import MANIFEST_SUFFIXES
 from tfgen.findings import TfgenError

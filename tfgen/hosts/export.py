@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from tfgen.api.overlays import OVERLAY_FILE, SHIPPED, read_overlay, unmet_requirements
+from tfgen.build.overlays import OVERLAY_FILE, SHIPPED, read_overlay, unmet_requirements
 from tfgen.documents import Document, Object, to_yaml, write_atomically
 from tfgen.findings import TfgenError, raise_on_errors
 from tfgen.jobfile import Overlay, parse_setting

@@ -4,9 +4,9 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from tfgen.api.expansion import expand, unused_overlays
-from tfgen.api.inputs import followed
-from tfgen.api.overlays import read_overlay
+from tfgen.build.expansion import expand, unused_overlays
+from tfgen.build.inputs import followed
+from tfgen.build.overlays import read_overlay
 from tfgen.documents import Document, Source, StrPath, dig, parse, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding

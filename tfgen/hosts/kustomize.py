@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfgen.api.expansion import expand, unused_overlays
-from tfgen.api.inputs import followed
-from tfgen.api.overlaying import with_fresh_hashes
+from tfgen.build.expansion import expand, unused_overlays
+from tfgen.build.inputs import followed
 from tfgen.conversion import APIS
 from tfgen.documents import Document, Source, dig, parse, read
 from tfgen.documents.written import WrittenDocument
@@ -18,6 +17,7 @@ from tfgen.hosts.stream import finished, joined, on_its_own
 from tfgen.jobfile import Overlay, is_job_file, is_overlay
 from tfgen.jobfile.kinds import GENERATOR, OVERLAY, VALIDATOR
 from tfgen.jobfile.rules import INVALID_SETTING
+from tfgen.patch.overlaying import with_fresh_hashes
 from tfgen.phrases import did_you_mean, listed, quoted
 from tfgen.render.hashes import annotated
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tfgen.api.overlays import kustomization_in
+from tfgen.build.overlays import kustomization_in
 from tfgen.documents import Document, Plain, Source, Tree, dig, leaves, parse, read
 from tfgen.documents.scalars import resolve
 from tfgen.findings import FieldPath, Finding, InputError, declare_rule, format_path

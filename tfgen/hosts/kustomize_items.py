@@ -8,10 +8,10 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
-from tfgen.api.families import FORMER_NAMES, Closeness, closeness, names_of
 from tfgen.documents import Document, Object, Source, dig, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.jobfile import is_job_file
+from tfgen.patch.families import FORMER_NAMES, Closeness, closeness, names_of
 from tfgen.render.hashes import HASH, annotated, is_hashed, with_hash
 
 # Only a generator can ask with `kustomize.config.k8s.io/needs-hash`, which then becomes this.

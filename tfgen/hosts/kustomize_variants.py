@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tfgen.api.companions import overlaid
-from tfgen.api.families import closeness, names_of
 from tfgen.documents import Document, Object, dig
+from tfgen.patch.companions import overlaid
+from tfgen.patch.families import closeness, names_of
 
 _BOARD_LABEL = "tfgen.dev/tensorboard"
 _STORAGE_LABEL = "tfgen.dev/storage"

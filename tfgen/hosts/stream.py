@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from tfgen.api.families import is_tfjob
 from tfgen.checks import check
 from tfgen.conversion import convert
 from tfgen.documents import Document, Source, dig, parse
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, in_order, raise_on_errors
+from tfgen.patch.families import is_tfjob
 
 _BYSTANDER = "<another object>"
 

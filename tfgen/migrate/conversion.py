@@ -4,9 +4,9 @@ from itertools import groupby
 
 from tfgen.conversion import APIS, convert
 from tfgen.documents import Object, Source, parse, to_json, to_yaml
+from tfgen.documents.editor.nodes import column_of, read_nodes
+from tfgen.documents.editor.style import Style
 from tfgen.findings import Finding
-from tfgen.migrate.editor.nodes import column_of, read_nodes
-from tfgen.migrate.editor.style import Style
 from tfgen.migrate.text import with_json_escapes
 
 OTHER_APIS = tuple(api for api in APIS if api != "tfjob")

@@ -2,11 +2,11 @@
 
 import re
 
-from tfgen.checks.embedded.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
 from tfgen.checks.embedded.step import OLD_RESOURCE
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
 from tfgen.phrases import quoted
+from tfgen.workloads.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
 
 # Searched for, not parsed: published steps often have conditions that Argo itself refuses.
 _GONE = re.compile(r"\bstatus\.(state|phase|reason|tfReplicaStatuses|replicaStatuses\.\d+)\b")

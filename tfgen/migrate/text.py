@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 
 from tfgen.documents import Source, parse
+from tfgen.documents.editor import rewrite
 from tfgen.documents.reader import looks_like_json
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError
 from tfgen.migrate.draft import Draft
-from tfgen.migrate.editor import rewrite
 from tfgen.migrate.rules import NOT_EDITABLE
 
 # The reader spells some of JSON's characters in this way, which only YAML knows.

@@ -5,15 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from tfgen.checks.embedded.conditions import Clause, verdict
-from tfgen.launcher.basics import LaunchError, Manifest, to_stderr
-from tfgen.launcher.cluster import Cluster
-from tfgen.launcher.kinds import is_claim, is_job
-from tfgen.launcher.naming import for_run, name_for_run
-from tfgen.launcher.placing import delete, provide
-from tfgen.launcher.results import Outcome
-from tfgen.launcher.run import launch_object
-from tfgen.launcher.watching import failure
+from tfgen.cluster.client import Cluster
+from tfgen.cluster.placing import delete, provide
+from tfgen.cluster.results import Outcome
+from tfgen.cluster.run import launch_object
+from tfgen.cluster.watching import failure
+from tfgen.workloads.conditions import Clause, verdict
+from tfgen.workloads.kinds import is_claim, is_job
+from tfgen.workloads.naming import for_run, name_for_run
+from tfgen.workloads.objects import LaunchError, Object, to_stderr
 
 
 def as_output(value: Any) -> str:
@@ -33,11 +33,11 @@ def outputs_of(outcome: Outcome, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(as_output(found[name]) for name in names)
 
 
-def placed(cluster: Cluster, manifest: Manifest) -> Manifest:
+def placed(cluster: Cluster, manifest: Object) -> Object:
     return manifest | {"metadata": {"namespace": cluster.namespace} | manifest["metadata"]}
 
 
-def final_state(outcome: Outcome, objects: Sequence[Manifest]) -> Manifest | None:
+def final_state(outcome: Outcome, objects: Sequence[Object]) -> Object | None:
     [job] = outcome.jobs
     manifest = next(each for each in reversed(objects) if each["kind"] == job.kind)
     cluster = Cluster(to_stderr, None)
@@ -62,17 +62,17 @@ def query(live: Any, steps: Sequence[Any]) -> str:
 
 
 def run_object(
-    objects: Sequence[Manifest],
+    objects: Sequence[Object],
     run_id: str,
     conditions: Sequence[Sequence[Clause]],
     timeout: float | None,
-) -> Manifest:
+) -> Object:
     """Provides the other objects, and runs the last until it meets a condition."""
     cluster = Cluster(to_stderr, None)
     for each in objects[:-1]:
         provide(cluster, placed(cluster, each))
 
-    def is_done(live: Manifest) -> bool:
+    def is_done(live: Object) -> bool:
         result = verdict(conditions[0], conditions[1], live)
         if result == "failed":
             raise failure(cluster, live, f"failed: {as_output(live.get('status'))[:1000]}")
@@ -81,7 +81,7 @@ def run_object(
     return launch_object(objects[-1], is_done, run_id=run_id, timeout=timeout)
 
 
-def stop_object(manifest: Manifest, run_id: str, conditions: Sequence[Sequence[Clause]]) -> None:
+def stop_object(manifest: Object, run_id: str, conditions: Sequence[Sequence[Clause]]) -> None:
     if is_claim(manifest):
         return
     cluster = Cluster(to_stderr, None)

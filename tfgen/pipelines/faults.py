@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from tfgen.cluster.results import output_names
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, TfgenError, format_path
-from tfgen.launcher.kinds import KINDS, is_claim, is_job
-from tfgen.launcher.results import output_names
 from tfgen.phrases import described, listed, quoted
 from tfgen.pipelines.inputs import RUN_SUFFIX, inputs_in
 from tfgen.pipelines.parameters import NOT_AN_INPUT
 from tfgen.pipelines.python import identifier
 from tfgen.pipelines.work import UNSUPPORTED, Work, deadline_of
+from tfgen.workloads.kinds import KINDS, is_claim, is_job
 
 # The fields that a pipeline reads in kinds with no schema here. `*` is any key.
 _METADATA = {"namespace": str, "labels": {"*": str}, "annotations": {"*": str}}

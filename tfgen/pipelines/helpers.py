@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfgen.checks.embedded.conditions import Clause, parse_condition
-from tfgen.launcher.kinds import KINDS
 from tfgen.pipelines.inputs import Text
 from tfgen.pipelines.work import Work
+from tfgen.workloads.conditions import Clause, parse_condition
+from tfgen.workloads.kinds import KINDS
 
 DEFAULT_IMAGE = "docker.io/alpine/k8s:1.34.1"
 OUTPUT_FOLDER = "/tmp/outputs"

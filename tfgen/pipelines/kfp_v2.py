@@ -6,10 +6,9 @@ import textwrap
 from dataclasses import astuple
 from typing import Any
 
-from tfgen.checks.embedded import conditions
+from tfgen.cluster import embedding
 from tfgen.documents import Object, dig
 from tfgen.findings import TfgenError
-from tfgen.launcher import embedding
 from tfgen.phrases import listed, quoted
 from tfgen.pipelines import component
 from tfgen.pipelines.inputs import LONGEST_SUFFIX
@@ -27,6 +26,7 @@ from tfgen.pipelines.python import (
     suffix_check,
 )
 from tfgen.pipelines.work import Item, Work, deadline_of
+from tfgen.workloads import conditions
 
 BASE_IMAGE = "docker.io/library/python:3.12-slim"
 # The SDK's own default would end every retry an hour after the first attempt began.

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from tfgen.checks.embedded.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
+from tfgen.cluster.permissions import plural
 from tfgen.documents import Object
-from tfgen.launcher.kinds import KINDS, is_job
-from tfgen.launcher.permissions import plural
 from tfgen.pipelines.inputs import Text
+from tfgen.workloads.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
+from tfgen.workloads.kinds import KINDS, is_job
 
 
 class Conditions(NamedTuple):
@@ -15,9 +15,7 @@ class Conditions(NamedTuple):
 
 
 CONDITIONS = {
-    "TFJob": Conditions(SUCCESS_CONDITION, FAILURE_CONDITION),
-    "PyTorchJob": Conditions(SUCCESS_CONDITION, FAILURE_CONDITION),
-    "Job": Conditions(SUCCESS_CONDITION, FAILURE_CONDITION),
+    **dict.fromkeys(KINDS, Conditions(SUCCESS_CONDITION, FAILURE_CONDITION)),
     "JobSet": Conditions("status.terminalState==Completed", "status.terminalState==Failed"),
     # Success shows only as a condition, at index 0 or, after a suspension, 1. Argo's
     # successCondition has no "or", so a script waits instead.

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from tfgen.checks.embedded.lifetime_rules import SAFE_TTL_SECONDS
 from tfgen.documents import Object, dig
 from tfgen.findings import Finding
-from tfgen.launcher.kinds import is_job
-from tfgen.launcher.naming import LONGEST_LABEL, name_limit, runtime_of
 from tfgen.pipelines.helpers import OUTPUT_FOLDER, Script, state_program
 from tfgen.pipelines.inputs import LONGEST_SUFFIX, RUN_ID, RUN_ID_LENGTH, RUN_SUFFIX, Text
 from tfgen.pipelines.kinds import CONDITIONS, Conditions, pod_selector, reference
 from tfgen.pipelines.limits import Limit, input_check, suffix_limit
 from tfgen.pipelines.work import Item, Work
+from tfgen.workloads.kinds import is_job
+from tfgen.workloads.naming import LONGEST_LABEL, name_limit, runtime_of
 
 RETRIES = 5
 RETRY_SECONDS = 10

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
+from tfgen.cluster import permissions
 from tfgen.documents import Object
 from tfgen.findings import Finding, declare_rule
-from tfgen.launcher import permissions
-from tfgen.launcher.kinds import is_claim, is_job
 from tfgen.phrases import quoted
 from tfgen.pipelines.kinds import group_of
 from tfgen.pipelines.work import Work
+from tfgen.workloads.kinds import is_claim, is_job
 
 CLUSTER_WIDE = declare_rule(
     "pipeline-cluster-wide",

@@ -3,8 +3,8 @@
 import textwrap
 
 from tfgen.checks import check
-from tfgen.checks.embedded.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
 from tfgen.documents import Source, parse
+from tfgen.workloads.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
 
 SUCCESS = f"successCondition: {SUCCESS_CONDITION}"
 FAILURE = f"failureCondition: {FAILURE_CONDITION}"

@@ -4,14 +4,14 @@ from urllib.parse import quote
 
 import pytest
 
-from tfgen.checks.embedded.conditions import (
+from tfgen.workloads.conditions import (
     FAILURE_CONDITION,
     SUCCESS_CONDITION,
     ConditionError,
     parse_condition,
     verdict,
 )
-from tfgen.checks.embedded.statuses import JobShape, possible_runs
+from tfgen.workloads.statuses import JobShape, possible_runs
 
 PAIR = parse_condition(SUCCESS_CONDITION), parse_condition(FAILURE_CONDITION)
 WORDS = (

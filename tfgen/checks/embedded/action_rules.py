@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from tfgen.checks.embedded.statuses import missing_field
 from tfgen.checks.embedded.step import CONDITIONS, FIELDS, OLD_RESOURCE, Step
 from tfgen.checks.embedded.workflow import by_name
 from tfgen.checks.identity import OLD_API_VERSION, identity_fault
@@ -12,6 +11,7 @@ from tfgen.checks.schema.compiled import schema_for
 from tfgen.documents import dig
 from tfgen.findings import Finding, declare_rule
 from tfgen.phrases import described, did_you_mean, listed, quoted
+from tfgen.workloads.statuses import missing_field
 
 ACTIONS = ("get", "create", "apply", "delete", "replace", "patch")
 STRATEGIES = ("strategic", "merge", "json")

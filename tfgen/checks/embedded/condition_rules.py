@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfgen.checks.embedded.conditions import (
+from tfgen.checks.embedded.placeholders import PLACEHOLDER
+from tfgen.checks.embedded.step import Step
+from tfgen.findings import Finding, Location, declare_rule
+from tfgen.phrases import quoted
+from tfgen.workloads.conditions import (
     FAILURE_CONDITION,
     SUCCESS_CONDITION,
     Clause,
@@ -12,11 +16,7 @@ from tfgen.checks.embedded.conditions import (
     parse_condition,
     verdict,
 )
-from tfgen.checks.embedded.placeholders import PLACEHOLDER
-from tfgen.checks.embedded.statuses import JobShape, Run, missing_field, possible_runs
-from tfgen.checks.embedded.step import Step
-from tfgen.findings import Finding, Location, declare_rule
-from tfgen.phrases import quoted
+from tfgen.workloads.statuses import JobShape, Run, missing_field, possible_runs
 
 SUCCESS, FAILURE = "successCondition", "failureCondition"
 USE_THE_PAIR = f"Use `{SUCCESS}: {SUCCESS_CONDITION}` with `{FAILURE}: {FAILURE_CONDITION}`."

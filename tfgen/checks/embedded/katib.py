@@ -10,12 +10,12 @@ from tfgen.checks.embedded.manifest import Manifest
 from tfgen.checks.embedded.placeholder_rules import UNRESOLVED, check_quoted_numbers
 from tfgen.checks.embedded.placeholders import StandIn, tag_of
 from tfgen.checks.embedded.sites import Site
-from tfgen.checks.embedded.statuses import JobShape, missing_field
 from tfgen.checks.embedded.workflow import by_name
 from tfgen.checks.views import OPERATOR_LABEL
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import Finding, Location, declare_rule
 from tfgen.phrases import did_you_mean, listed, quoted
+from tfgen.workloads.statuses import JobShape, missing_field
 
 API_VERSION = "kubeflow.org/v1beta1"
 TEMPLATE = ("spec", "trialTemplate")

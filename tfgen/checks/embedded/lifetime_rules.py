@@ -1,13 +1,12 @@
 """Who owns a step's job, and what ends it: owner references, TTLs and timeouts."""
 
-import re
 from collections.abc import Iterator
-from typing import Any
 
 from tfgen.checks.embedded.step import Step
 from tfgen.documents import dig
 from tfgen.findings import Finding, Location, declare_rule
 from tfgen.phrases import quoted
+from tfgen.workloads.durations import parse_duration
 
 POLL_SECONDS = 5
 SAFE_TTL_SECONDS = 60
@@ -53,8 +52,6 @@ TIMEOUT = declare_rule(
     fix="Set the job's `runPolicy.activeDeadlineSeconds` to no more than the timeout, with "
     "`cleanPodPolicy: Running`, or delete the job in an exit handler.",
 )
-
-_UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
 
 
 def check_owner(step: Step) -> Iterator[Finding]:
@@ -145,7 +142,7 @@ def check_timeout(step: Step) -> Iterator[Finding]:
             continue
         if step.written(*path) is None:
             message = f"{key} ends the step, but the job has no activeDeadlineSeconds of its own"
-        elif deadline and 0 < _seconds(limit) < deadline:
+        elif deadline and 0 < (parse_duration(limit) or 0) < deadline:
             message = f"{key} is {limit}, but the job's activeDeadlineSeconds is {deadline}"
         else:
             continue
@@ -164,10 +161,3 @@ def _known_number(step: Step, path: tuple[str, ...]) -> int | None:
     value = dig(step.target.data, *path)
     is_known = step.manifest is not None and path not in step.manifest.unknown
     return value if is_known and isinstance(value, int) else None
-
-
-def _seconds(duration: Any) -> float:
-    """Of a number or a duration such as `1h30m`; 0 for anything else."""
-    if not re.fullmatch(r"\d+|(\d+[hms])+", str(duration)):
-        return 0
-    return sum(int(n) * _UNITS[unit] for n, unit in re.findall(r"(\d+)(\w?)", str(duration)))

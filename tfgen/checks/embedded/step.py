@@ -8,11 +8,11 @@ from typing import Any
 from tfgen.checks.embedded.manifest import Manifest
 from tfgen.checks.embedded.placeholders import PLACEHOLDER, tag_of
 from tfgen.checks.embedded.sites import template_paths
-from tfgen.checks.embedded.statuses import JobShape
 from tfgen.checks.embedded.workflow import Workflow
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
 from tfgen.phrases import closest
+from tfgen.workloads.statuses import JobShape
 
 _ROLES = ("spec", "tfReplicaSpecs")
 CONDITIONS = ("successCondition", "failureCondition")

@@ -1,0 +1,33 @@
+"""The least that a Role must allow for `launch` to run a set of objects."""
+
+from collections.abc import Sequence
+
+from tfgen.workloads.kinds import is_claim, is_job
+from tfgen.workloads.objects import Object
+
+# A Role cannot grant these, so an administrator creates them or grants them cluster-wide.
+CLUSTER_WIDE_KINDS = ("PersistentVolume", "Namespace", "ClusterTrainingRuntime")
+
+
+def rules(objects: Sequence[Object]) -> list[Object]:
+    verbs = {("", "pods"): ["list"], ("", "pods/log"): ["get"]}
+    for each in objects:
+        if each["kind"] not in CLUSTER_WIDE_KINDS:
+            verbs[each["apiVersion"].rpartition("/")[0], plural(each["kind"])] = _verbs(each)
+    return [
+        {"apiGroups": [group], "resources": [resource], "verbs": verbs[group, resource]}
+        for group, resource in sorted(verbs)
+    ]
+
+
+def _verbs(manifest: Object) -> list[str]:
+    if is_job(manifest):
+        return ["get", "create", "watch", "delete"]
+    return ["get", "create"] if is_claim(manifest) else ["create", "patch"]
+
+
+def plural(kind: str) -> str:
+    name = kind.lower()
+    if name.endswith("y") and name[-2] not in "aeiou":
+        return name[:-1] + "ies"
+    return name + ("es" if name.endswith("s") else "s")

@@ -1,0 +1,114 @@
+"""Creating and deleting objects in ways that are safe to repeat."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from tfgen.cluster.client import Cluster, Refused
+from tfgen.workloads.kinds import is_claim
+from tfgen.workloads.naming import runtime_of
+from tfgen.workloads.objects import LaunchError, Object, annotation, dig, title
+
+SPEC_HASH = "tfgen.dev/submitted-spec"
+
+
+def stamp_spec(job: Object, objects: Sequence[Object]) -> None:
+    """Records the spec as it was sent, since defaults, webhooks and queues all change it."""
+    specs = [job.get("spec"), dig(runtime_of(job, objects), "spec")]
+    digest = hashlib.sha256(json.dumps(specs, sort_keys=True).encode()).hexdigest()[:16]
+    job["metadata"]["annotations"] = (job["metadata"].get("annotations") or {}) | {
+        SPEC_HASH: digest
+    }
+
+
+def existing(cluster: Cluster, job: Object) -> Object | None:
+    """The job that an earlier attempt created. Another job under its name is an error."""
+    live = cluster.find(cluster.path(job))
+    if live is None:
+        return None
+    if live["metadata"].get("deletionTimestamp"):
+        raise LaunchError(
+            f"{title(job)} is still being deleted\n  fix: Wait for that with "
+            f"`tfgen wait {title(job)} --for delete`, or use another run id."
+        )
+    recorded = annotation(live, SPEC_HASH)
+    difference = _difference(job.get("spec"), live.get("spec"), "spec")
+    if recorded == annotation(job, SPEC_HASH) or not (recorded or difference):
+        return live
+    raise LaunchError(
+        f"{title(job)} already exists with a different spec"
+        + (f": {difference}" if difference else "")
+        + "\n  fix: Use another run id or name, or remove the old job with `kubectl delete "
+        f"{title(job).lower()} -n {job['metadata']['namespace']}`."
+    )
+
+
+def _difference(wanted: Any, live: Any, path: str) -> str | None:
+    """The first wanted value that the live object lacks; the server may have added others."""
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        # A queue owns `suspend`.
+        parts = [(wanted[k], live.get(k), f"{path}.{k}") for k in wanted if k != "suspend"]
+    elif isinstance(wanted, list) and isinstance(live, list) and len(wanted) == len(live):
+        parts = [(item, live[i], f"{path}[{i}]") for i, item in enumerate(wanted)]
+    elif _is_equivalent(wanted, live, path):
+        return None
+    else:
+        return f"{path} is {json.dumps(live)[:120]} there and {json.dumps(wanted)[:120]} here"
+    return next(filter(None, (_difference(*part) for part in parts)), None)
+
+
+def _is_equivalent(wanted: Any, live: Any, path: str) -> bool:
+    """The server drops empty values, and respells quantities: 0.5 becomes 500m."""
+    from kubernetes import utils
+
+    parse_quantity: Any = utils.parse_quantity
+    if ".resources." in path:
+        with suppress(ValueError):
+            return bool(parse_quantity(str(wanted)) == parse_quantity(str(live)))
+    return wanted in (live, None) or (live is None and not wanted)
+
+
+def create(cluster: Cluster, manifest: Object) -> Object | None:
+    """None if it is there already: another launcher made it, or a reply to this one was lost."""
+    try:
+        live = cluster.call(
+            "POST", cluster.collection(manifest), manifest, fieldValidation="Strict"
+        )
+    except Refused as refusal:
+        if refusal.status == 409:
+            return None
+        raise LaunchError(f"cannot create {title(manifest)}: {refusal}") from None
+    cluster.report(f"{title(manifest)}: created")
+    return live
+
+
+def create_or_reattach(cluster: Cluster, job: Object) -> Object:
+    while not (live := existing(cluster, job)):
+        if created := create(cluster, job):
+            return created
+    cluster.report(f"{title(job)}: exists already; reattached")
+    return live
+
+
+def provide(cluster: Cluster, companion: Object) -> None:
+    """A claim that exists is left as it is. Anything else is brought up to date."""
+    path = cluster.path(companion)
+    if not is_claim(companion):
+        query = {"fieldManager": "tfgen", "force": "true", "fieldValidation": "Strict"}
+        cluster.call("PATCH", path, companion, **query)
+        cluster.report(f"{title(companion)}: applied")
+    elif cluster.find(path) or not create(cluster, companion):
+        cluster.report(f"{title(companion)}: exists already; left as it is")
+
+
+def delete(cluster: Cluster, live: Object) -> None:
+    """With its pods, and never a newer object of the same name."""
+    uid = live["metadata"]["uid"]
+    options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+    try:
+        cluster.call("DELETE", cluster.path(live), options)
+    except Refused as refusal:
+        if refusal.status not in (404, 409):
+            raise

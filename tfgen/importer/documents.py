@@ -1,0 +1,91 @@
+"""Replaces each TFJob of an input by a job file, and keeps whatever that does not make."""
+
+import copy
+from collections.abc import Sequence
+
+from tfgen.checks import check
+from tfgen.documents import Document, Object, dig, to_yaml
+from tfgen.findings import Finding, InputError, Location, declare_rule, format_path, raise_on_errors
+from tfgen.importer.search import Expander, Mismatch, Search
+from tfgen.importer.tensorboard import with_tensorboard
+from tfgen.migrate.dialects import is_tfjob
+from tfgen.migrate.draft import Draft
+from tfgen.migrate.objects import migrate_documents, objects_in
+from tfgen.phrases import quoted
+
+NO_JOB = declare_rule(
+    "import-no-job",
+    "error",
+    reason="`tfgen import` reads TFJobs that stand on their own or in a List.",
+    fix="Give it a file with a TFJob. Copy one that is inside a workflow to a file of its own.",
+)
+INEXPRESSIBLE = declare_rule(
+    "import-inexpressible",
+    "error",
+    reason="An imported job file must generate the same TFJob, and no field of it gives this.",
+    fix="Remove the field and import again, then restore it with a mixin.",
+)
+ADJUSTED = declare_rule(
+    "import-adjusted",
+    "warning",
+    reason="A job file describes one named job with at least one pod in each role.",
+    fix="Nothing is needed, unless you rely on the difference.",
+)
+
+
+def import_documents(
+    documents: Sequence[Document], name: str, expand: Expander
+) -> tuple[str, list[Finding]]:
+    migrated, findings = migrate_documents(documents)
+    raise_on_errors(findings)
+    objects = _objects(migrated)
+    jobs = [each for each in objects if is_tfjob(each.data)]
+    if not jobs:
+        raise InputError([NO_JOB.at(Location(name), "the input holds no TFJob")])
+    faults = [fault for document in documents for fault in document.faults]
+    faults += check(jobs) + check(each for each in objects if _is_companion(each.data))
+    raise_on_errors([each for each in faults if each.severity == "error"])
+    others = [each.data for each in objects if each not in jobs]
+    texts = []
+    for job, old in zip(jobs, (o for o in _objects(documents) if is_tfjob(o.data)), strict=True):
+        companions = [each for each in others if _is_companion(each)]
+        search = Search(adjusted := _adjusted(job, findings), companions, expand)
+        try:
+            found = search.shortest()
+        except Mismatch as mismatch:
+            what = quoted(format_path(mismatch.path)) if mismatch.path else "this job"
+            message = f"a job file cannot express {what}" + (
+                mismatch.cause and f": {mismatch.cause}"
+            )
+            raise InputError([INEXPRESSIBLE.at(job.locate(mismatch.path), message)]) from None
+        texts.append(with_tensorboard(found, old, adjusted, search, findings).text)
+        others = [each for each in others if each not in found.absorbed]
+    return "---\n".join(texts + [to_yaml([each]) for each in others]), findings
+
+
+def _objects(documents: Sequence[Document]) -> list[Document]:
+    return [each.original() for document in documents for each in objects_in(Draft(document))]
+
+
+def _is_companion(manifest: Object) -> bool:
+    is_named = isinstance(dig(manifest, "metadata", "name"), str)
+    return is_named and manifest.get("kind") in ("PersistentVolumeClaim", "ServiceAccount")
+
+
+def _adjusted(job: Document, findings: list[Finding]) -> Object:
+    data: Object = copy.deepcopy(job.data)
+    metadata, roles = data["metadata"], data["spec"]["tfReplicaSpecs"]
+    if prefix := metadata.pop("generateName", None):
+        metadata.setdefault("name", prefix.rstrip("-"))
+        message = f"dropped `generateName`: the job is named {quoted(metadata['name'])}"
+        fix = "For a new name on each run, use `tfgen submit --run-id`."
+        findings.append(ADJUSTED.at(job.locate(("metadata", "generateName")), message, fix))
+    for field in ("ownerReferences", "finalizers"):
+        if metadata.pop(field, None):
+            message = f"dropped `{field}`, which tie the job to one cluster's objects"
+            findings.append(ADJUSTED.at(job.locate(("metadata", field)), message))
+    for role in [name for name in roles if roles[name].get("replicas") == 0]:
+        del roles[role]
+        message = f"dropped the role {quoted(role)}, which has no replicas"
+        findings.append(ADJUSTED.at(job.locate(("spec", "tfReplicaSpecs", role)), message))
+    return data

@@ -1,5 +1,0 @@
-"""Makes YAML or JSON text read as new data, and changes no character that it need not."""
-
-from tfgen.migrate.editor.rewriter import rewrite
-
-__all__ = ["rewrite"]

@@ -1,0 +1,1 @@
+"""Applies overlays to manifests that already exist."""

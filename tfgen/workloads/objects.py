@@ -1,0 +1,55 @@
+"""Errors, and reading the fields that every object has."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+Object = dict[str, Any]
+Notify = Callable[[str], None]
+
+
+class LaunchError(Exception):
+    """An expected failure, whose message is meant for the user."""
+
+
+class JobFailed(LaunchError):
+    """The job failed, ran out of time, was deleted, or left no usable outputs."""
+
+
+def to_stderr(line: str) -> None:
+    sys.stderr.write(line + "\n")
+    sys.stderr.flush()
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at `path`, or None where the path is missing or has another shape."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and 0 <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def annotation(manifest: Object, key: str) -> str:
+    return dig(manifest, "metadata", "annotations", key) or ""
+
+
+def title(manifest: Object) -> str:
+    return f"{manifest['kind']}/{manifest['metadata']['name']}"
+
+
+def condition(manifest: Object, name: str, status: str | None = "True") -> Object | None:
+    """The condition of that type, if it has that status; None stands for any status."""
+    for each in dig(manifest, "status", "conditions") or []:
+        is_named = str(each.get("type")).lower() == name.lower()
+        if is_named and (status is None or str(each.get("status")).lower() == status.lower()):
+            return dict(each)
+    return None
+
+
+def explanation(state: Object | None) -> str:
+    """The reason and message of a condition or a container's state."""
+    return ": ".join(filter(None, [dig(state, "reason"), dig(state, "message")]))
