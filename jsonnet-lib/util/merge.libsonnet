@@ -43,37 +43,49 @@ local pairedTerms(old, new) =
   ]);
   std.sort(terms, function(term) std.join(' ', std.map(key, values.get(term, 'matchExpressions', []))));
 
-local merge(base, patch) =
-  local keyedList(field, old, new) =
-    local key(item) = values.get(item, mergeKeys[field]);
-    local added(item) = merge({}, item);
-    local oldKeys = std.map(key, old), newKeys = std.map(key, new);
-    local updated(item) =
-      local matches = std.find(key(item), newKeys);
-      if matches == [] then [item]
-      else if isDeletion(new[matches[0]]) then []
-      else [merge(if std.objectHas(replacedWhole, field) then {} else item, new[matches[0]])];
-    std.flatMap(updated, old)
-    + [added(item) for item in new if !std.member(oldKeys, key(item)) && !isDeletion(item)];
+// True if merging the value into nothing gives the value itself, which saves copying it.
+local isPlain(value) =
+  if std.isObject(value) then !std.member([
+    isPlain(value[field]) && (!std.objectHas(mergeKeys, field) || value[field] != []) && field != '$patch'
+    for field in std.objectFields(value)
+  ], false)
+  else if std.isArray(value) then !std.member(std.map(isPlain, value), false)
+  else value != null;
 
-  local merged(field) =
-    local new = patch[field];
-    if std.isObject(new) then merge(values.get(base, field), new)
+local
+  keyedList(field, old, new) =
+    local oldKeys = [values.get(item, mergeKeys[field]) for item in old];
+    local newKeys = [values.get(item, mergeKeys[field]) for item in new];
+    local indexes = std.range(0, std.length(new) - 1);
+    local updated(item, key) =
+      local change = new[[index for index in indexes if newKeys[index] == key][0]];
+      if isDeletion(change) then [] else [merge(if std.objectHas(replacedWhole, field) then null else item, change)];
+    [
+      item
+      for index in std.range(0, std.length(old) - 1)
+      for item in if std.member(newKeys, oldKeys[index]) then updated(old[index], oldKeys[index]) else [old[index]]
+    ]
+    + [merge(null, new[index]) for index in indexes if !std.member(oldKeys, newKeys[index]) && !isDeletion(new[index])],
+
+  // The field's new value. Null removes the field, as does removing the last item of a list.
+  mergedField(field, old, new) =
+    if std.isObject(new) then merge(old, new)
     else if !std.isArray(new) then new
-    else if std.objectHas(mergeKeys, field) && values.every(std.map(std.isObject, new))
-    then keyedList(field, values.get(base, field, []), new)
-    else if field == 'nodeSelectorTerms' && values.get(base, field, []) != [] && values.get(base, field) != new
-    then pairedTerms(base[field], new)
-    else if std.objectHas(extended, field) && std.isArray(values.get(base, field))
-    then base[field] + [item for item in new if !std.member(base[field], item)]
-    else new;
+    else if std.objectHas(mergeKeys, field) && values.every(std.map(std.isObject, new)) then
+      local items = keyedList(field, if old == null then [] else old, new);
+      if items != [] then items else null
+    else if field == 'nodeSelectorTerms' && old != null && old != [] && old != new then pairedTerms(old, new)
+    else if std.objectHas(extended, field) && std.isArray(old) then old + [item for item in new if !std.member(old, item)]
+    else new,
 
-  local result = { [field]: merged(field) for field in std.objectFields(patch) };
-  // Removing the last item of a list removes the list.
-  local isRemoved(field) =
-    patch[field] == null || (std.objectHas(mergeKeys, field) && result[field] == []);
-  local removed = std.filter(isRemoved, std.objectFields(patch));
-  local whole = if std.isObject(base) then base + result else result;
-  if removed == [] then whole else values.without(whole, removed);
+  merge(base, patch) =
+    if !std.isObject(base) then (if isPlain(patch) then patch else merge({}, patch)) else
+      local changes = [
+        [field, mergedField(field, if std.objectHas(base, field) then base[field], patch[field])]
+        for field in std.objectFields(patch)
+      ];
+      local removed = [change[0] for change in changes if change[1] == null && std.objectHas(base, change[0])];
+      (if removed == [] then base else values.without(base, removed))
+      + { [change[0]]: change[1] for change in changes if change[1] != null };
 
 function(base, patch) values.once(merge(base, patch) tailstrict) tailstrict

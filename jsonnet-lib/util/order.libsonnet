@@ -20,14 +20,20 @@ local byReference(variables) =
   local refers(variable) = std.findSubstr('$(', values.get(variable, 'value', '')) != [];
   local sorted = byName(variables);
   local referring = [{ variable: each, references: references(each) } for each in sorted if refers(each)];
-  [each for each in sorted if !refers(each)] + [each.variable for each in ordered(referring)];
+  if referring == [] then sorted
+  else [each for each in sorted if !refers(each)] + [each.variable for each in ordered(referring)];
 
-local reordered(new, old, orders) = new + {
-  [field]: orders[field](new[field])
-  for field in std.objectFields(orders)
-  if values.get(new, field) != null
-  if local before = values.get(old, field, []); std.length(before) < 2 || orders[field](before) == before
-};
+local trainerOrders = { env: byReference, volumeMounts: byName };
+local podOrders = { volumes: byName, tolerations: byTaint };
+
+local reordered(new, old, orders) =
+  local lists = [
+    [field, orders[field](new[field])]
+    for field in std.objectFields(orders)
+    if std.length(values.get(new, field, [])) > 1
+    if local before = values.get(old, field, []); std.length(before) < 2 || orders[field](before) == before
+  ];
+  if lists == [] then new else new + { [list[0]]: list[1] for list in lists };
 
 {
   // Sorts the trainer's variables if one of those named refers to a later one.
@@ -44,6 +50,7 @@ local reordered(new, old, orders) = new + {
     job + mixin + pods.editRoles(null, function(spec, role, _)
       local old = ([before[key] for key in std.objectFields(before) if std.asciiLower(key) == role] + [spec])[0].template;
       local template = pods.withTrainer(spec.template, function(trainer)
-        reordered(trainer, pods.trainer(old), { env: byReference, volumeMounts: byName }));
-      spec { template: template { spec: reordered(template.spec, old.spec, { volumes: byName, tolerations: byTaint }) } }),
+        reordered(trainer, pods.trainer(old), trainerOrders));
+      local pod = reordered(template.spec, old.spec, podOrders);
+      spec { template: template { spec: pod } }),
 }

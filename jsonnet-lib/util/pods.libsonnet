@@ -3,6 +3,8 @@
 local merge = import 'merge.libsonnet';
 local values = import 'values.libsonnet';
 
+local withTemplate(spec, template) = spec { template: template };
+
 {
   operatorLabel(name):: 'training.kubeflow.org/' + name,
 
@@ -27,14 +29,15 @@ local values = import 'values.libsonnet';
     local chosen = if roles != null then std.map(std.asciiLower, roles);
     $.editSpec(function(old, job)
       local specs = old.tfReplicaSpecs;
-      local edited(key) =
-        local role = std.asciiLower(key);
-        if chosen == null || std.member(chosen, role) then edit(specs[key], role, job) else specs[key];
-      old { tfReplicaSpecs: { [key]: edited(key) for key in std.objectFields(specs) } }),
+      local edited = {
+        [key]: if chosen == null || std.member(chosen, std.asciiLower(key)) then edit(specs[key], std.asciiLower(key), job) else specs[key]
+        for key in std.objectFields(specs)
+      };
+      old { tfReplicaSpecs: edited }),
 
-  edit(roles, edit):: $.editRoles(roles, function(spec, role, job) spec { template: edit(spec.template) }),
+  edit(roles, edit):: $.editRoles(roles, function(spec, role, job) withTemplate(spec, edit(spec.template))),
 
-  editWithJob(roles, edit):: $.editRoles(roles, function(spec, role, job) spec { template: edit(spec.template, job) }),
+  editWithJob(roles, edit):: $.editRoles(roles, function(spec, role, job) withTemplate(spec, edit(spec.template, job))),
 
   patch(roles, fragment):: $.edit(roles, function(template) merge(template, fragment)),
 
@@ -44,11 +47,10 @@ local values = import 'values.libsonnet';
     assert found != [] : 'every role needs a container named tensorflow';
     found[0],
 
-  withTrainer(template, edit):: values.once(template {
-    spec: template.spec {
-      containers: [if each.name == 'tensorflow' then edit(each) else each for each in template.spec.containers],
-    },
-  }),
+  withTrainer(template, edit)::
+    local containers = [if each.name == 'tensorflow' then edit(each) else each for each in template.spec.containers];
+    local spec = template.spec { containers: containers };
+    values.once(template { spec: spec }),
 
   editTrainer(roles, edit):: $.edit(roles, function(template) $.withTrainer(template, edit)),
 

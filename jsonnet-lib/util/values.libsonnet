@@ -1,4 +1,7 @@
 // Helpers on plain values, written to give the same result on every jsonnet engine.
+local empties = [null, [], {}];
+local child(object, field) = if std.isObject(object) && std.objectHas(object, field) then object[field];
+
 {
   // The field, or `default` if it or its object is null or missing. Helm writes null maps.
   get(object, field, default=null)::
@@ -7,7 +10,7 @@
     else default,
 
   dig(object, path, default=null)::
-    local found = std.foldl($.get, path, object);
+    local found = std.foldl(child, path, object);
     if found == null then default else found,
 
   without(object, fields)::
@@ -20,7 +23,8 @@
     { [field]: object[field] for field in std.objectFields(object) if object[field] != null },
 
   // The object less its null and empty fields.
-  filled(object):: $.without(object, [field for field in std.objectFields(object) if std.member([null, [], {}], object[field])]),
+  filled(object)::
+    { [field]: object[field] for field in std.objectFields(object) if !std.member(empties, object[field]) },
 
   texts(object):: { [field]: $.text(object[field]) for field in std.objectFields(object) },
 
