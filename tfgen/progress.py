@@ -8,6 +8,8 @@ Item = TypeVar("Item")
 # Takes the activity, the number of items done, and their total if that is known. An empty
 # activity means that the loop has ended.
 Listener = Callable[[str, int, int | None], None]
+# The activity of a sweep that is running, which a terminal shows as a bar.
+JOBS_ENDED = "jobs ended"
 
 LISTENER: ContextVar[Listener | None] = ContextVar("progress listener", default=None)
 

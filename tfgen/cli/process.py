@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable
 from typing import TextIO
 
-from tfgen.progress import LISTENER
+from tfgen.progress import JOBS_ENDED, LISTENER
 
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
+_BAR_WIDTH = 30
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -34,6 +35,10 @@ class ProgressLine:
     def __call__(self, activity: str, done: int, total: int | None) -> None:
         if not activity and self._is_shown:
             self._show("")
+        elif activity == JOBS_ENDED and total:
+            # The next change may be hours away, so none is skipped.
+            bar = ("#" * (done * _BAR_WIDTH // total)).ljust(_BAR_WIDTH, "-")
+            self._show(f"[{bar}] {done:,} of {total:,} {activity}")
         elif activity and self._clock() >= self._next_draw:
             self._next_draw = self._clock() + _REDRAW_SECONDS
             self._show(f"{activity} {done:,}" + (f" of {total:,}" if total else ""))

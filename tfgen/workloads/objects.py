@@ -11,6 +11,9 @@ Notify = Callable[[str], None]
 class LaunchError(Exception):
     """An expected failure, whose message is meant for the user."""
 
+    # The `Outcome` so far, if the run got as far as its jobs.
+    outcome: Any = None
+
 
 class JobFailed(LaunchError):
     """The job failed, ran out of time, was deleted, or left no usable outputs."""
