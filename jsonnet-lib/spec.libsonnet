@@ -3,6 +3,7 @@
 local fields = import 'fields.libsonnet';
 local code = import 'mixins/code.libsonnet';
 local container = import 'mixins/container.libsonnet';
+local gangRequests = import 'mixins/gang-requests.libsonnet';
 local outputs = import 'mixins/outputs.libsonnet';
 local prepare = import 'mixins/prepare.libsonnet';
 local roleMixins = import 'mixins/roles.libsonnet';
@@ -115,7 +116,7 @@ local queues(options) =
       // Security follows the user's fragment, to cover its sidecars.
       podFields(['podTemplate', 'security'])
       + [
-        if podFields(['podTemplate']) != [] then singleNode.settle + outputs.follow,
+        if podFields(['podTemplate']) != [] then singleNode.settle + gangRequests + outputs.follow,
         if podFields(['podTemplate']) != [] && referring != [] then order.afterReferences(referring),
         if has('tensorboard') then
           tensorboard.tensorboard(spec.tensorboard.logDir, values.get(spec.tensorboard, 'image'), values.get(spec.tensorboard, 'resources')),

@@ -1,5 +1,6 @@
 // The TFJob constructor, and the list of all that a job needs.
 local roleMixins = import 'mixins/roles.libsonnet';
+local nodes = import 'util/nodes.libsonnet';
 local values = import 'util/values.libsonnet';
 
 // What others depend on comes first.
@@ -23,7 +24,7 @@ local sparedByFlux(job, object) =
     assert std.isString(name) && std.isString(image) : 'name and image must be text';
     local template = {
       // A sidecar that never exits would keep the pod from completing.
-      metadata: { annotations: { 'sidecar.istio.io/inject': 'false' } },
+      metadata: { annotations: nodes.stayPut { 'sidecar.istio.io/inject': 'false' } },
       spec: {
         containers: [{ name: 'tensorflow', image: image, terminationMessagePolicy: 'FallbackToLogsOnError' }],
       },

@@ -33,7 +33,7 @@ metadata:
 spec:
   runPolicy:
     activeDeadlineSeconds: 28800
-    backoffLimit: 3
+    backoffLimit: 4
     cleanPodPolicy: Running
   tfReplicaSpecs:
     Chief:
@@ -42,6 +42,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
           labels:
             tfgen.dev/single-node: follower
@@ -96,6 +98,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
           labels:
             tfgen.dev/single-node: follower
@@ -147,6 +151,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
           labels:
             tfgen.dev/single-node: leader

@@ -16,7 +16,7 @@ metadata:
 spec:
   runPolicy:
     activeDeadlineSeconds: 86400
-    backoffLimit: 10
+    backoffLimit: 11
     cleanPodPolicy: Running
   tfReplicaSpecs:
     Worker:
@@ -26,6 +26,7 @@ spec:
         metadata:
           annotations:
             gke-gcsfuse/volumes: "true"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 86400

@@ -29,6 +29,8 @@ spec:
   template:
     metadata:
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+        karpenter.sh/do-not-disrupt: "true"
         sidecar.istio.io/inject: "false"
     spec:
       containers:
@@ -42,6 +44,12 @@ spec:
         - --url
         - https://datasets.example.com/pets.tar.gz
         image: registry.example.com/object-detection:2.15-gpu
+        resources:
+          limits:
+            memory: 16Gi
+          requests:
+            cpu: "4"
+            memory: 16Gi
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - name: data
@@ -72,6 +80,8 @@ spec:
   template:
     metadata:
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+        karpenter.sh/do-not-disrupt: "true"
         sidecar.istio.io/inject: "false"
     spec:
       containers:
@@ -84,6 +94,12 @@ spec:
         - --directory
         - /data
         image: registry.example.com/object-detection:2.15-gpu
+        resources:
+          limits:
+            memory: 16Gi
+          requests:
+            cpu: "4"
+            memory: 16Gi
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - name: data
@@ -114,6 +130,8 @@ spec:
   template:
     metadata:
       annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+        karpenter.sh/do-not-disrupt: "true"
         sidecar.istio.io/inject: "false"
     spec:
       containers:
@@ -157,7 +175,7 @@ metadata:
 spec:
   runPolicy:
     activeDeadlineSeconds: 43200
-    backoffLimit: 3
+    backoffLimit: 4
     cleanPodPolicy: Running
   tfReplicaSpecs:
     Chief:
@@ -166,6 +184,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 43200
@@ -212,6 +232,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 43200

@@ -265,6 +265,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 1800
@@ -315,6 +317,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 1800
@@ -365,6 +369,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 1800

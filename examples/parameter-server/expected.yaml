@@ -31,7 +31,7 @@ metadata:
 spec:
   runPolicy:
     activeDeadlineSeconds: 21600
-    backoffLimit: 3
+    backoffLimit: 4
     cleanPodPolicy: Running
   tfReplicaSpecs:
     Chief:
@@ -40,6 +40,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 21600
@@ -91,6 +93,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 21600
@@ -132,6 +136,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 21600

@@ -1,9 +1,9 @@
 apiVersion: kubeflow.org/v1
 kind: TFJob
 metadata:
-  name: audit-d76989a5
+  name: audit-b77b326b
   annotations:
-    tfgen.dev/hash: d76989a5
+    tfgen.dev/hash: b77b326b
   namespace: secure
 spec:
   runPolicy:
@@ -16,6 +16,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
             tfgen.dev/security: restricted
         spec:

@@ -229,6 +229,8 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
           activeDeadlineSeconds: 28800

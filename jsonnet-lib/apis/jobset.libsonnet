@@ -1,5 +1,6 @@
 // A finished TFJob as a JobSet, with one Indexed Job for each role.
 local merge = import '../util/merge.libsonnet';
+local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
 local podTemplate = import 'pod.libsonnet';
@@ -21,7 +22,9 @@ local decidingRole(roles) =
 local restarts(restartPolicy, limit) =
   if !std.member(['OnFailure', 'Always', 'ExitCode'], restartPolicy) then { backoffLimit: 0 }
   else {
-    backoffLimit: if limit == null then unlimited else limit,
+    // A Job fails when restarts in place reach its limit, as under the operator, but when
+    // replaced pods pass it.
+    backoffLimit: if limit == null then unlimited else if restartPolicy == 'ExitCode' && limit > 1 then limit - 1 else limit,
     // Two pods must never answer to one host name.
     podReplacementPolicy: 'Failed',
     [if restartPolicy == 'ExitCode' then 'podFailurePolicy']: { rules: [{
@@ -54,8 +57,6 @@ local replicatedJob(job, role, roles) =
   };
 
 {
-  queueAnnotation:: 'scheduling.volcano.sh/queue-name',
-
   // The job's own metadata, less what a server wrote, and with the role that holds the outputs.
   metadata(job)::
     local kept = ['name', 'generateName', 'namespace', 'labels', 'annotations', 'ownerReferences', 'finalizers'];
@@ -73,27 +74,25 @@ local replicatedJob(job, role, roles) =
   // What runs. `podFragment` is merged into each pod template.
   spec(job, podFragment={})::
     local roles = rolesOf(job);
-    values.compact({
+    {
       network: { enableDNSHostnames: true, publishNotReadyAddresses: true },
       // By default a JobSet waits for every role, and parameter servers never end.
       successPolicy: { operator: 'All', targetReplicatedJobs: [decidingRole(roles)] },
-      ttlSecondsAfterFinished: values.dig(job.spec, ['runPolicy', 'ttlSecondsAfterFinished']),
       replicatedJobs: [
         replicatedJob(job, role, roles) + { template+: { spec+: { template: merge(super.template, podFragment) } } }
         for role in roles
       ],
-    }),
+    },
 
   // The objects that take the TFJob's place.
   objects(finishedJob)::
     local job = values.once(finishedJob);
     local queue = values.dig(job.spec, ['runPolicy', 'schedulingPolicy', 'queue']);
-    // With no PodGroup of the job's, Volcano reads the queue from the pods.
-    local inQueue = { metadata: { annotations: { [$.queueAnnotation]: queue } }, spec: { schedulerName: 'volcano' } };
     [{
       apiVersion: 'jobset.x-k8s.io/v1alpha2',
       kind: 'JobSet',
       metadata: $.metadata(job),
-      spec: $.admission(job) + $.spec(job, if queue == null then {} else inQueue),
+      spec: $.admission(job) + $.spec(job, if queue == null then {} else nodes.inVolcanoQueue(queue))
+            + values.compact({ ttlSecondsAfterFinished: values.dig(job.spec, ['runPolicy', 'ttlSecondsAfterFinished']) }),
     }],
 }

@@ -2,6 +2,9 @@
 //
 // No role is marked as Trainer's `trainer` step. That would need the container to be named `node`,
 // and would let `numNodes` change a count that TF_CONFIG has fixed.
+//
+// The TTL is left out: Trainer 2.3 would make the deleted JobSet again, and train once more.
+local nodes = import '../util/nodes.libsonnet';
 local values = import '../util/values.libsonnet';
 local jobset = import 'jobset.libsonnet';
 
@@ -36,7 +39,7 @@ local runtimeMetadata(metadata) =
           if isVolcano then { volcano: {} }
           else { coscheduling: values.only(values.compact(gang), ['scheduleTimeoutSeconds']) },
         template: {
-          [if queue != null then 'metadata']: { annotations: { [jobset.queueAnnotation]: queue } },
+          [if queue != null then 'metadata']: { annotations: { [nodes.volcanoQueueAnnotation]: queue } },
           spec: jobset.spec(job, if queue == null then {} else { spec: { schedulerName: 'volcano' } }),
         },
       },

@@ -35,6 +35,10 @@ local s3(name, bucket, prefix, mountPath, subPath, readOnly, roles) =
           accessModes: claimSpec.accessModes,
           capacity: claimSpec.resources.requests,
           storageClassName: '',
+          // Without this, any claim with no class could take the volume. A reference that lacks
+          // the namespace would match no claim.
+          [if values.get(job.metadata, 'namespace') != null then 'claimRef']:
+            { name: storage.claimNameOf(job, name), namespace: job.metadata.namespace },
           mountOptions: ['allow-delete', 'allow-overwrite', 'allow-other', 'file-mode=0666', 'dir-mode=0777']
                         + if prefix == '' then [] else ['prefix=' + prefix + '/'],
           csi: {

@@ -1,6 +1,7 @@
 // Settings of the container named `tensorflow`. Sidecars are left alone.
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
+local gangRequests = import 'gang-requests.libsonnet';
 
 local flagOf(argument) = std.split(argument, '=')[0];
 
@@ -67,7 +68,7 @@ local variable(name, value) =
 
   // { cpu, memory } sets both requests and a memory limit; { requests, limits } is Kubernetes' form.
   resources(resources, roles=null)::
-    pods.patchTrainer(roles, { resources: $.fullResources(resources) }),
+    pods.patchTrainer(roles, { resources: $.fullResources(resources) }) + gangRequests,
 
   // There is no CPU limit, since throttling one replica slows all of a synchronous job.
   fullResources(resources)::

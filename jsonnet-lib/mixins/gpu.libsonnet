@@ -4,12 +4,13 @@ local merge = import '../util/merge.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
+local gangRequests = import 'gang-requests.libsonnet';
 local roleMixins = import 'roles.libsonnet';
 local singleNode = import 'single-node.libsonnet';
 
 local shmVolume = devices.shmVolume;
 
-// A request must equal its limit, so the limit alone is written.
+// A request must equal its limit, so outside a gang the limit alone is written.
 local withGpus(template, resource, count) = pods.withTrainer(devices.withoutGpuAmounts(template), function(trainer)
   local unhidden = [
     { name: each.name, '$patch': 'delete' }
@@ -43,13 +44,16 @@ local withSharedMemory(template, shm) =
     local edit(template, job) =
       local platform = platforms[nodes.platformOf(job)];
       local present = (devices.gpusIn(template, 'limits') + ['nvidia.com/gpu'])[0];
-      local name = if resource != null then resource else present;
+      local wanted = if resource != null then resource else present;
+      local offer = platform.gpuOffer(wanted);
+      local name = if offer == null then wanted else offer.resource;
       local amount =
         if count != null then count
         else std.max(1, std.parseInt(values.text(values.dig(pods.trainer(template), ['resources', 'limits', present], 1))));
       local tolerations = [nodes.tolerate(devices.taintOf(name))] + platform.gpuTolerations;
-      local tolerant = merge(withGpus(template, name, amount), { spec: { tolerations: tolerations } });
+      local selector = if offer == null then {} else { nodeSelector: offer.labels };
+      local tolerant = merge(withGpus(template, name, amount), { spec: { tolerations: tolerations } + selector });
       local placed = if type == null then tolerant else nodes.requireAny(tolerant, platform.gpuLabels(type));
       if count == 0 then devices.withoutGpus(template) else withSharedMemory(placed, shm);
-    pods.editWithJob(if roles == null then roleMixins.training else roles, edit) + singleNode.settle,
+    pods.editWithJob(if roles == null then roleMixins.training else roles, edit) + singleNode.settle + gangRequests,
 }

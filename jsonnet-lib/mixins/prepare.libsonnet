@@ -24,7 +24,7 @@ local stepJob(job, step, index) =
     resources: containerMixins.fullResources(values.get(step, 'resources')),
   });
   local policy = values.get(job.spec, 'runPolicy', {});
-  {
+  auxiliary.likeJob(job, {
     apiVersion: 'batch/v1',
     kind: 'Job',
     metadata: {
@@ -36,7 +36,7 @@ local stepJob(job, step, index) =
     spec: { backoffLimit: 0 } + values.only(values.compact(policy), ['backoffLimit', 'activeDeadlineSeconds']) + {
       template: writable(auxiliary.template(job, container), job) { spec+: { restartPolicy: 'Never' } },
     },
-  };
+  });
 
 {
   // Adds a Job for each step, on the job's storage and identity. Argo CD's sync waves order them

@@ -13,12 +13,13 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: fields });
     local deadline = { activeDeadlineSeconds: values.seconds(duration) };
     policy(deadline) + pods.patch(null, { spec: deadline }),
 
-  // Restarts failed containers, and fails the job when the restarts of all its pods add up to
-  // `count`. With 0 the first failure ends the job.
+  // Restarts failed containers up to `count` times, added up over all pods. With 0 the first
+  // failure ends the job.
   retries(count)::
     assert count == null || std.isNumber(count) : 'count must be a number';
     local restarts = count != null && count > 0;
-    policy({ backoffLimit: if restarts then count })
+    // Controllers fail the job as soon as the restarts reach the limit.
+    policy({ backoffLimit: if restarts then std.min(count + 1, 2147483647) })
     + roleMixins.restartPolicy(if restarts then 'OnFailure' else 'Never'),
 
   // Only the limit, for roles with restart policies of their own. With 0 any restart fails the job.

@@ -3,6 +3,7 @@ local merge = import '../util/merge.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
+local gangRequests = import 'gang-requests.libsonnet';
 local singleNode = import 'single-node.libsonnet';
 
 local policy(fields) = pods.patchJob('spec', { runPolicy: { schedulingPolicy: fields } });
@@ -27,8 +28,11 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: { schedulingPolicy: fi
   spot(roles=null):: pods.editWithJob(roles, function(template, job)
     local platform = platforms[nodes.platformOf(job)];
     local placed = nodes.requireAny(template, platform.spotLabels);
-    if platform.spotTolerations == [] then placed
-    else merge(placed, { spec: { tolerations: platform.spotTolerations } })) + singleNode.settle,
+    local annotations = values.only(platform.spotAnnotations, std.objectFields(values.dig(template, ['metadata', 'annotations'], {})));
+    merge(placed, values.filled({
+      metadata: values.filled({ annotations: annotations }),
+      spec: values.filled({ tolerations: platform.spotTolerations }),
+    }))) + singleNode.settle,
 
   // Kueue reads the label on the job, not on its pods, and suspends the job itself.
   kueue(queue):: pods.patchJob('metadata', { labels: { 'kueue.x-k8s.io/queue-name': queue } }),
@@ -36,7 +40,7 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: { schedulingPolicy: fi
   // Needs an operator that runs with --gang-scheduler-name=volcano.
   volcano(queue, priorityClass=null)::
     policy(values.compact({ queue: queue, priorityClass: priorityClass }))
-    + $.placement(schedulerName='volcano'),
+    + $.placement(schedulerName='volcano') + gangRequests,
 
   // Starts no pod until `minAvailable` can run; by default, all of them. Needs an operator that
   // runs with --gang-scheduler-name.
@@ -48,5 +52,5 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: { schedulingPolicy: fi
       scheduleTimeoutSeconds: values.seconds(timeout),
       minResources: minResources,
       priorityClass: priorityClass,
-    }) } })) + singleNode.settle,
+    }) } })) + singleNode.settle + gangRequests,
 }

@@ -4,6 +4,7 @@
 // waits for the job's leader. It then holds the disk, so later runs follow whatever holds it.
 local auxiliary = import '../util/auxiliary.libsonnet';
 local merge = import '../util/merge.libsonnet';
+local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local script = import '../util/script.libsonnet';
 local values = import '../util/values.libsonnet';
@@ -70,7 +71,10 @@ local podTemplate(job, logDir, image, resources, disk) =
     command: ['tensorboard', '--logdir=' + script.literal(logDir), '--bind_all', '--port=%d' % port],
   };
   {
-    metadata: merge(all.metadata, { labels: selector(job) }),
+    // It never ends, so it must not keep its node from being removed.
+    metadata: values.filled(merge(all.metadata, { labels: selector(job) }) {
+      annotations: values.without(values.get(all.metadata, 'annotations', {}), std.objectFields(nodes.stayPut)),
+    }),
     spec: values.without(placed, ['initContainers', 'volumes']) + (
       if mounts == [] then { containers: [container] } else storage { containers: [container { volumeMounts: mounts }] }
     ),

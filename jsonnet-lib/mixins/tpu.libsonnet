@@ -31,14 +31,22 @@ local environment(generation, role, hosts) =
     text('TPU_PROCESS_PORT', hostPort),
   ];
 
-// A multi-host slice is one node pool, and pods spread over two would wait for each other.
-local onOneSlice = {
-  affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{
-    labelSelector: {},
-    matchLabelKeys: [pods.operatorLabel('job-name'), pods.operatorLabel('replica-type')],
-    topologyKey: 'cloud.google.com/gke-nodepool',
-  }] } },
-};
+// A multi-host slice is one node pool. Pods that are spread over two would wait for each other,
+// and so would two jobs that each have a part of one.
+local aloneOnOneSlice(role) =
+  local inPool(term) = { requiredDuringSchedulingIgnoredDuringExecution: [term { topologyKey: 'cloud.google.com/gke-nodepool' }] };
+  local jobName = [pods.operatorLabel('job-name')];
+  {
+    metadata: { labels: { [devices.sliceLabel]: role } },
+    spec: { affinity: {
+      podAffinity: inPool({ labelSelector: {}, matchLabelKeys: jobName + [devices.sliceLabel] }),
+      podAntiAffinity: inPool({
+        labelSelector: { matchExpressions: [{ key: devices.sliceLabel, operator: 'Exists' }] },
+        mismatchLabelKeys: jobName,
+        namespaceSelector: {},
+      }),
+    } },
+  };
 
 {
   // Runs a role on a GKE TPU slice, one pod on each host, and sets its replica count to match.
@@ -61,14 +69,14 @@ local onOneSlice = {
       local amount = { [resource]: chips / count };
       spec {
         replicas: count,
-        template: merge(spec.template, pods.fragment(
+        template: merge(if count > 1 then merge(spec.template, aloneOnOneSlice(role)) else spec.template, pods.fragment(
           {
             nodeSelector: {
               'cloud.google.com/gke-tpu-accelerator': entry.accelerator,
               'cloud.google.com/gke-tpu-topology': topology,
             },
             tolerations: [nodes.tolerate(resource)],
-          } + if count > 1 then onOneSlice else {},
+          },
           { resources: { requests: amount, limits: amount }, env: environment(generation, role, count) },
         )),
       }),

@@ -3,25 +3,35 @@ local nodes = import '../util/nodes.libsonnet';
 
 local productLabel(type) = { 'nvidia.com/gpu.product': type };
 
+local usual = { gpuOffer(resource):: null, spotAnnotations: {} };
+
 {
   gke: {
     gpuLabels(type):: { 'cloud.google.com/gke-accelerator': type },
     gpuTolerations: [],
+    // GKE offers parts of a GPU under the plain name, and tells them apart by a node label.
+    gpuOffer(resource)::
+      local mig = 'nvidia.com/mig-';
+      local labels =
+        if std.startsWith(resource, mig) then { 'cloud.google.com/gke-gpu-partition-size': resource[std.length(mig):] }
+        else if resource == 'nvidia.com/gpu.shared' then { 'cloud.google.com/gke-gpu-sharing-strategy': 'time-sharing' };
+      if labels != null then { resource: 'nvidia.com/gpu', labels: labels },
+    // Autopilot adds no spot node for a pod that may not be evicted.
+    spotAnnotations: { 'cluster-autoscaler.kubernetes.io/safe-to-evict': null },
     spotLabels: { 'cloud.google.com/gke-spot': 'true' },
     spotTolerations: [nodes.tolerate('cloud.google.com/gke-spot', 'true')],
   },
-  eks: {
-    // Auto Mode and Karpenter.
-    gpuLabels(type):: {
-      'eks.amazonaws.com/instance-gpu-name': type,
-      'karpenter.k8s.aws/instance-gpu-name': type,
-    },
+  eks: usual {
+    // Auto Mode and Karpenter label the model. In a managed node group only the instance type tells it.
+    gpuLabels(type)::
+      if std.member(type, '.') then { 'node.kubernetes.io/instance-type': type }
+      else { 'eks.amazonaws.com/instance-gpu-name': type, 'karpenter.k8s.aws/instance-gpu-name': type },
     gpuTolerations: [],
     // Managed node groups and Karpenter.
     spotLabels: { 'eks.amazonaws.com/capacityType': 'SPOT', 'karpenter.sh/capacity-type': 'spot' },
     spotTolerations: [],
   },
-  aks: {
+  aks: usual {
     // AKS labels only the vendor, so a model is chosen by its VM size.
     gpuLabels(type)::
       if type == 'nvidia' then { 'kubernetes.azure.com/accelerator': type }
@@ -34,7 +44,7 @@ local productLabel(type) = { 'nvidia.com/gpu.product': type };
     },
     spotTolerations: [nodes.tolerate('kubernetes.azure.com/scalesetpriority', 'spot')],
   },
-  generic: {
+  generic: usual {
     gpuLabels:: productLabel,
     gpuTolerations: [],
     spotLabels: $.gke.spotLabels + $.eks.spotLabels + $.aks.spotLabels,

@@ -2,12 +2,15 @@
 // and security settings, and none of its accelerators or sidecars.
 local roleMixins = import '../mixins/roles.libsonnet';
 local singleNode = import '../mixins/single-node.libsonnet';
+local devices = import 'devices.libsonnet';
 local merge = import 'merge.libsonnet';
+local nodes = import 'nodes.libsonnet';
 local pods = import 'pods.libsonnet';
 local script = import 'script.libsonnet';
 local values = import 'values.libsonnet';
 
 local podFields = ['serviceAccountName', 'imagePullSecrets', 'securityContext', 'priorityClassName', 'initContainers'];
+local kueueLabels = ['kueue.x-k8s.io/queue-name', 'kueue.x-k8s.io/priority-class'];
 local containerFields = ['image', 'imagePullPolicy', 'workingDir', 'envFrom', 'securityContext', 'terminationMessagePolicy'];
 
 local firstOfEach(items, field) = std.foldl(
@@ -23,6 +26,29 @@ local isForTrainers(variable) =
 {
   // Marks the pods that hold a single-node disk which TensorBoard keeps attached between runs.
   diskLabel:: 'tfgen.dev/disk',
+
+  // A step's Job with the job's queue and retries, and the trainer's CPU and memory where it names
+  // none. A namespace with a quota refuses a pod without them.
+  likeJob(job, step)::
+    local typical = roleMixins.typical(job.spec.tfReplicaSpecs).template;
+    local container = step.spec.template.spec.containers[0], own = values.get(container, 'resources', {});
+    local unnamed = [name for name in ['cpu', 'memory'] if !values.some([name in part for part in std.objectValues(values.compact(own))])];
+    local resources = values.filled({
+      [part]: values.only(values.dig(pods.trainer(typical), ['resources', part], {}), unnamed) + values.get(own, part, {})
+      for part in ['requests', 'limits']
+    });
+    local volcano = values.dig(job.spec, ['runPolicy', 'schedulingPolicy', 'queue']);
+    step {
+      metadata+: { labels+: values.only(values.get(job.metadata, 'labels', {}), kueueLabels) },
+      spec: merge(step.spec, {
+        // A step's pods are replaced, not restarted, and such a Job fails only past its limit.
+        backoffLimit: std.max(0, values.dig(job.spec, ['runPolicy', 'backoffLimit'], 0) - 1),
+        template: merge(
+          { spec: { containers: [values.filled({ name: container.name, resources: resources })] } },
+          if volcano == null then {} else nodes.inVolcanoQueue(volcano)
+        ),
+      }),
+    },
 
   // A pod template whose one container is the trainer's, changed by the fragment `container`.
   template(job, container)::
@@ -61,7 +87,7 @@ local isForTrainers(variable) =
     values.once({
       metadata: values.filled({
         annotations: annotations,
-        labels: values.without(values.dig(typical, ['metadata', 'labels'], {}), ['tfgen.dev/single-node']) + disk,
+        labels: values.without(values.dig(typical, ['metadata', 'labels'], {}), ['tfgen.dev/single-node', devices.sliceLabel]) + disk,
       }),
       spec: values.filled(values.only(typical.spec, podFields) + placement + {
         volumes: volumes,

@@ -13,7 +13,7 @@ local gpuLabels = [
   for platform in std.objectValues(platforms)
   for type in ['nvidia', 'any']
   for label in std.objectFields(platform.gpuLabels(type))
-];
+] + [std.objectFields(platforms.gke.gpuOffer(part).labels)[0] for part in ['nvidia.com/mig-any', 'nvidia.com/gpu.shared']];
 local platformTaints = [each.key for platform in std.objectValues(platforms) for each in platform.gpuTolerations];
 
 local amounts(template, part) = values.dig(pods.trainer(template), ['resources', part], {});
@@ -29,6 +29,8 @@ local withoutResources(template, names) = pods.withTrainer(template, function(tr
 {
   shmVolume:: 'tfgen-shm',
   tpuResource:: 'google.com/tpu',
+  // Marks the pods that share a slice of several hosts.
+  sliceLabel:: 'tfgen.dev/tpu-slice',
 
   isGpu(resource)::
     std.member(gpuNames, resource) || values.some([std.startsWith(resource, prefix) for prefix in gpuPrefixes]),
@@ -69,6 +71,8 @@ local withoutResources(template, names) = pods.withTrainer(template, function(tr
     local isForSlice(name) = std.startsWith(name, 'TPU_') || std.member(name, 'PLUGGABLE_DEVICE') || name == 'TFGEN_JOB_NAME';
     local labels = ['cloud.google.com/gke-' + each for each in ['tpu-accelerator', 'tpu-topology', 'nodepool']];
     local unset = [{ name: each.name, '$patch': 'delete' } for each in values.get(pods.trainer(template), 'env', []) if isForSlice(each.name)];
+    local metadata = values.get(template, 'metadata', {});
+    local unlabelled = template { metadata: values.filled(metadata { labels: values.without(values.get(metadata, 'labels', {}), [$.sliceLabel]) }) };
     if !std.objectHas(amounts(template, 'limits'), $.tpuResource) then template
-    else nodes.release(merge(withoutResources(template, [$.tpuResource]), pods.fragment({}, { env: unset })), labels, [$.tpuResource]),
+    else nodes.release(merge(withoutResources(unlabelled, [$.tpuResource]), pods.fragment({}, { env: unset })), labels, [$.tpuResource]),
 }

@@ -7,6 +7,14 @@ local required = 'requiredDuringSchedulingIgnoredDuringExecution';
 {
   platformAnnotation:: 'tfgen.dev/platform',
 
+  // Pod annotations that ask the Cluster Autoscaler and Karpenter not to evict the pod to save a node.
+  stayPut:: { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false', 'karpenter.sh/do-not-disrupt': 'true' },
+
+  volcanoQueueAnnotation:: 'scheduling.volcano.sh/queue-name',
+
+  // A pod template fragment. Where no controller makes a PodGroup, Volcano reads the queue from the pod.
+  inVolcanoQueue(queue):: { metadata: { annotations: { [$.volcanoQueueAnnotation]: queue } }, spec: { schedulerName: 'volcano' } },
+
   // The platform that the job was written for.
   platformOf(job):: values.dig(job.metadata, ['annotations', $.platformAnnotation], 'generic'),
 
@@ -38,13 +46,15 @@ local required = 'requiredDuringSchedulingIgnoredDuringExecution';
       for term in values.dig(affinity, ['nodeAffinity', required, 'nodeSelectorTerms'], [])
     ]);
     local demanding(kind, demand) = values.filled(values.get(affinity, kind, {}) { [required]: demand });
+    local keptTerms(kind) = demanding(kind, others(values.dig(affinity, [kind, required], []), 'topologyKey', labels));
     local placement = {
       nodeSelector: values.without(values.get(spec, 'nodeSelector', {}), labels),
       tolerations: others(values.get(spec, 'tolerations', []), 'key', taints),
       affinity: values.filled(affinity {
         // Terms are alternatives, so one that demands nothing frees the pod.
         nodeAffinity: demanding('nodeAffinity', if terms != [] && !std.member(terms, {}) then { nodeSelectorTerms: terms }),
-        podAffinity: demanding('podAffinity', others(values.dig(affinity, ['podAffinity', required], []), 'topologyKey', labels)),
+        podAffinity: keptTerms('podAffinity'),
+        podAntiAffinity: keptTerms('podAntiAffinity'),
       }),
     };
     values.once(template { spec: values.without(spec, std.objectFields(placement)) + values.filled(placement) }),

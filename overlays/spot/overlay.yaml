@@ -1,4 +1,4 @@
-# A preempted pod fails the job unless it has run.retries, which you can add here.
+# Add run.retries here. A TFJob fails on eviction even so, and a JobSet does not: see tfgen.dev/api.
 apiVersion: tfgen.dev/v1
 kind: TFJobOverlay
 metadata:

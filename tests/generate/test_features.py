@@ -14,7 +14,7 @@ def test_the_defaults_end_well():
     assert job["spec"]["runPolicy"] == {"cleanPodPolicy": "Running"}
     worker = job["spec"]["tfReplicaSpecs"]["Worker"]
     assert worker["restartPolicy"] == "Never"
-    assert worker["template"]["metadata"] == {"annotations": {"sidecar.istio.io/inject": "false"}}
+    assert worker["template"]["metadata"]["annotations"]["sidecar.istio.io/inject"] == "false"
     assert trainer(job)["terminationMessagePolicy"] == "FallbackToLogsOnError"
 
 
@@ -220,7 +220,7 @@ def test_the_run_policy():
     )
     assert job["spec"]["runPolicy"] == {
         "activeDeadlineSeconds": 5400,
-        "backoffLimit": 3,
+        "backoffLimit": 4,
         "cleanPodPolicy": "All",
         "ttlSecondsAfterFinished": 604800,
     }

@@ -54,6 +54,7 @@ IN_PODS = {
     "TrainingRuntime": [],
 }
 IN_JOBS = {
+    "PersistentVolumeClaim": [("PersistentVolume", "spec/claimRef")],
     "PriorityClass": [("TFJob", "spec/runPolicy/schedulingPolicy/priorityClass")],
     "TrainingRuntime": [("TrainJob", "spec/runtimeRef/name")],
 }
@@ -161,3 +162,13 @@ def test_it_needs_no_plugin_and_may_be_listed_twice(tmp_path):
         "serviceAccountName: a-x"
         in run("kubectl", "kustomize", tmp_path / "top", check=True).stdout
     )
+
+
+def test_a_bucket_volume_stays_reserved_for_its_renamed_claim(tmp_path):
+    header = JOB_FILE.partition("    tfgen.dev/api")[0].replace("mnist", "mnist\n  namespace: a")
+    bucket = '{data: {mode: bucket, url: "s3://data", mountPath: /data}}'
+    write(tmp_path, {"job.yaml": f"{header}spec: {{image: a, storage: {bucket}}}"})
+    changes = {"namePrefix": "dev-", "namespace": "ml", "components": [OVERLAYS / "references"]}
+    objects = build(tmp_path, generators=["job.yaml"], **changes)
+    reference = by_kind(objects, "PersistentVolume")["spec"]["claimRef"]
+    assert reference == {"name": "dev-mnist-data", "namespace": "ml"}

@@ -64,7 +64,7 @@ def test_deadline_ttl_suspension_and_queue(cluster, api):
     assert objects[-1]["spec"].items() >= {"suspend": True, "managedBy": MULTIKUEUE}.items()
     assert "uid" not in objects[-1]["metadata"]
     jobset = jobset_of(job, api)
-    assert jobset["spec"]["ttlSecondsAfterFinished"] == 0
+    assert jobset["spec"].get("ttlSecondsAfterFinished") == (0 if api == "jobset" else None)
     assert [spec["activeDeadlineSeconds"] for spec in job_specs(jobset).values()] == [60, 60]
     assert refusals(cluster, objects) == []
 
@@ -133,7 +133,7 @@ RETRYING = {"Chief": role(restart="OnFailure"), "Worker": role(restart="OnFailur
         (tfjob(ONE, enableDynamicWorker=True), "jobset", "differs", "dynamic workers"),
         (tfjob(ONE, run={"cleanPodPolicy": "All"}), "jobset", "differs", "finished pods stay"),
         (tfjob({"Worker": 2}, run={"cleanPodPolicy": None}), "jobset", "differs", "are deleted"),
-        (tfjob(ONE, run={"ttlSecondsAfterFinished": 9}), "trainjob", "differs", "not the TrainJob"),
+        (tfjob(ONE, run={"ttlSecondsAfterFinished": 9}), "trainjob", "differs", "TTL is left out"),
         (tfjob({"Worker": role(restart="Always")}), "jobset", "differs", "becomes `OnFailure`"),
         (tfjob(RETRYING, run={"backoffLimit": 3}), "jobset", "differs", "each of `Chief` and"),
         (

@@ -11,5 +11,9 @@ spec:
     ps: {replicas: 2, restartPolicy: OnFailure}
   run: {cleanPods: All}
   podTemplate:
-    metadata: {annotations: {sidecar.istio.io/inject: null}}
+    metadata:
+      annotations:
+        cluster-autoscaler.kubernetes.io/safe-to-evict: null
+        karpenter.sh/do-not-disrupt: null
+        sidecar.istio.io/inject: null
     spec: {containers: [{name: tensorflow, terminationMessagePolicy: null}]}

@@ -207,3 +207,19 @@ def test_a_tensorboard_that_could_not_read_its_logs_is_dropped_with_the_reason(f
     result = import_job(saved(folder, with_logs("/tmp/run")))
     assert "tensorboard" not in result.text
     assert any("on none of the job's volumes" in each.message for each in result.findings)
+
+
+@pytest.mark.parametrize(
+    ("policy", "limit", "retries", "limit_after", "is_reported"),
+    [("OnFailure", 3, 2, 3, False), ("OnFailure", 1, 0, 0, True), ("ExitCode", 1, 1, 2, False)],
+)
+def test_a_limit_on_restarts_keeps_its_meaning(
+    folder, policy, limit, retries, limit_after, is_reported
+):
+    [job] = generate(saved(folder, job_file("{}"))).objects
+    job["spec"]["runPolicy"]["backoffLimit"] = limit
+    job["spec"]["tfReplicaSpecs"]["Worker"]["restartPolicy"] = policy
+    assert bool(import_job(saved(folder, job)).findings) == is_reported
+    [written], [again] = round_trip(folder, job)
+    assert written["spec"]["run"] == {"retries": retries}
+    assert again["spec"]["runPolicy"]["backoffLimit"] == limit_after

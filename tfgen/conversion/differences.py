@@ -28,7 +28,8 @@ def _endings(job: Document, api: str) -> Iterator[Fault]:
     clean = dig(job.data, *POLICY, "cleanPodPolicy") or "None"
     if clean == "All":
         message = "`cleanPodPolicy: All` has no equivalent: finished pods stay with the job"
-        yield (*POLICY, "cleanPodPolicy"), message, "Set a TTL to have them removed."
+        fix = "Set a TTL to have them removed." if api == "jobset" else "Delete the TrainJob."
+        yield (*POLICY, "cleanPodPolicy"), message, fix
     elif clean == "None" and _pod_count(job) > 1:
         message = (
             "`cleanPodPolicy: None`, a TFJob's default, has no equivalent: pods that still run, "
@@ -38,8 +39,9 @@ def _endings(job: Document, api: str) -> Iterator[Fault]:
         fix = "Have the deciding pod wait for it." if has_evaluator else "Set it to `Running`."
         yield (*POLICY, "cleanPodPolicy"), message, fix
     if api == "trainjob" and dig(job.data, *POLICY, "ttlSecondsAfterFinished") is not None:
-        message = "the TTL removes the JobSet and its pods, but not the TrainJob or its runtime"
-        yield (*POLICY, "ttlSecondsAfterFinished"), message, "Delete those two yourself."
+        message = "the TTL is left out, since with one Trainer 2.3 runs a failed job again for ever"
+        fix = "Delete the TrainJob and its runtime yourself, or use `jobset`."
+        yield (*POLICY, "ttlSecondsAfterFinished"), message, fix
     if dig(job.data, "spec", "enableDynamicWorker"):
         message = (
             "dynamic workers have no equivalent: the count is fixed, TF_CONFIG lists every pod, "
@@ -57,12 +59,12 @@ def _restarts(job: Document) -> Iterator[Fault]:
     restarting = [key for key, policy in policies.items() if policy and policy != "Never"]
     if limit and len(restarting) > 1:
         message = (
-            f"the limit of {limit} on restarts holds for each of {listed(restarting, 'and')}, "
+            f"the limit on restarts holds for each of {listed(restarting, 'and')}, "
             "no longer for their sum"
         )
         yield (*POLICY, "backoffLimit"), message, "Lower it if the total matters."
     if limit is not None and "ExitCode" in policies.values():
-        message = f"the limit of {limit} now also bounds `ExitCode` retries, as it never did before"
+        message = "the limit on restarts now also bounds `ExitCode` retries, as it never did before"
         yield (*POLICY, "backoffLimit"), message, "Raise it if pods are often preempted."
 
 

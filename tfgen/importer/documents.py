@@ -12,6 +12,7 @@ from tfgen.migrate.dialects import is_tfjob
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.objects import migrate_documents, objects_in
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import replica_specs
 
 NO_JOB = declare_rule(
     "import-no-job",
@@ -28,7 +29,8 @@ INEXPRESSIBLE = declare_rule(
 ADJUSTED = declare_rule(
     "import-adjusted",
     "warning",
-    reason="A job file describes one named job with at least one pod in each role.",
+    reason="A job file describes one named job with at least one pod in each role, and "
+    "counts the retries that it allows.",
     fix="Nothing is needed, unless you rely on the difference.",
 )
 
@@ -88,4 +90,18 @@ def _adjusted(job: Document, findings: list[Finding]) -> Object:
         del roles[role]
         message = f"dropped the role {quoted(role)}, which has no replicas"
         findings.append(ADJUSTED.at(job.locate(("spec", "tfReplicaSpecs", role)), message))
+    if dig(data, "spec", "runPolicy", "backoffLimit") == 1:
+        findings += _settle_limit_of_one(data, job)
     return data
+
+
+def _settle_limit_of_one(data: Object, job: Document) -> list[Finding]:
+    """No `retries` gives a limit of 1, which ends the job at the first restart, as 0 does."""
+    policies = {role.get("restartPolicy") for role in replica_specs(data).values()}
+    # Under `ExitCode` any limit above 0 allows every retry.
+    limit = data["spec"]["runPolicy"]["backoffLimit"] = 2 if "ExitCode" in policies else 0
+    if not policies & {"OnFailure", "Always"}:
+        return []
+    message = f"`backoffLimit: 1` allows no restart, and becomes {limit}"
+    place = job.locate(("spec", "runPolicy", "backoffLimit"))
+    return [ADJUSTED.at(place, message, "Set `run.retries` to the restarts that you want.")]

@@ -106,7 +106,7 @@ def _run(spec: Object) -> Object:
     policy = spec["runPolicy"]
     run = {
         "timeout": _duration(policy.get("activeDeadlineSeconds")),
-        "retries": policy.get("backoffLimit"),
+        "retries": max(policy["backoffLimit"] - 1, 0) if "backoffLimit" in policy else None,
         "cleanPods": None if policy["cleanPodPolicy"] == "Running" else policy["cleanPodPolicy"],
         "ttl": _duration(policy.get("ttlSecondsAfterFinished")),
         "successPolicy": spec.get("successPolicy"),

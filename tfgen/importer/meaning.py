@@ -38,6 +38,11 @@ def plain_job(job: Object) -> Object:
         role.setdefault("replicas", 1)
         role["restartPolicy"] = role.get("restartPolicy") or "Never"
         role["template"]["spec"].pop("restartPolicy", None)
+        # In a gang, a job file writes out the requests that Kubernetes gives a pod.
+        for container in role["template"]["spec"]["containers"]:
+            if "schedulingPolicy" in policy and (limits := dig(container, "resources", "limits")):
+                resources = container["resources"]
+                resources["requests"] = limits | resources.get("requests", {})
     never_restarts = all(r["restartPolicy"] == "Never" for r in spec["tfReplicaSpecs"].values())
     if never_restarts and policy.get("backoffLimit") == 0:
         del policy["backoffLimit"]

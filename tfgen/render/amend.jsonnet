@@ -5,7 +5,8 @@ local values = import 'util/values.libsonnet';
 local ofKind(kind, job) = [each for each in tf.objects(job) if each.kind == kind][0];
 
 local step(job, own) =
-  values.only(ofKind('Job', job + tf.prepare([values.only(own.template.spec.containers[0], ['name'])])), ['spec']);
+  local made = ofKind('Job', job + tf.prepare([values.only(own.template.spec.containers[0], ['name'])]));
+  { metadata: values.only(made.metadata, ['labels']), spec: made.spec };
 
 // Whose credentials mount a bucket depends on whether the job has an account.
 local bucket(job, own) =

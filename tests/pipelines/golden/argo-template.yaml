@@ -195,6 +195,8 @@ spec:
           template:
             metadata:
               annotations:
+                cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                karpenter.sh/do-not-disrupt: "true"
                 sidecar.istio.io/inject: "false"
               labels:
                 workflows.argoproj.io/workflow: "{{workflow.name}}"
@@ -206,6 +208,12 @@ spec:
                 - /app/download.py
                 - /data/mnist
                 image: registry.example.com/mnist:1.4
+                resources:
+                  limits:
+                    memory: 4Gi
+                  requests:
+                    cpu: "2"
+                    memory: 4Gi
                 terminationMessagePolicy: FallbackToLogsOnError
                 volumeMounts:
                 - name: data
@@ -255,6 +263,8 @@ spec:
               template:
                 metadata:
                   annotations:
+                    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                    karpenter.sh/do-not-disrupt: "true"
                     sidecar.istio.io/inject: "false"
                   labels:
                     workflows.argoproj.io/workflow: "{{workflow.name}}"
@@ -293,6 +303,8 @@ spec:
               template:
                 metadata:
                   annotations:
+                    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                    karpenter.sh/do-not-disrupt: "true"
                     sidecar.istio.io/inject: "false"
                   labels:
                     workflows.argoproj.io/workflow: "{{workflow.name}}"

@@ -139,6 +139,8 @@ spec:
           template:
             metadata:
               annotations:
+                cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                karpenter.sh/do-not-disrupt: "true"
                 sidecar.istio.io/inject: "false"
               labels:
                 workflows.argoproj.io/workflow: "{{workflow.name}}"
@@ -150,6 +152,12 @@ spec:
                 - /app/download.py
                 - /data/mnist
                 image: registry.example.com/mnist:1.4
+                resources:
+                  limits:
+                    memory: 4Gi
+                  requests:
+                    cpu: "2"
+                    memory: 4Gi
                 terminationMessagePolicy: FallbackToLogsOnError
                 volumeMounts:
                 - name: data
@@ -197,6 +205,8 @@ spec:
               template:
                 metadata:
                   annotations:
+                    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                    karpenter.sh/do-not-disrupt: "true"
                     sidecar.istio.io/inject: "false"
                   labels:
                     workflows.argoproj.io/workflow: "{{workflow.name}}"
@@ -235,6 +245,8 @@ spec:
               template:
                 metadata:
                   annotations:
+                    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                    karpenter.sh/do-not-disrupt: "true"
                     sidecar.istio.io/inject: "false"
                   labels:
                     workflows.argoproj.io/workflow: "{{workflow.name}}"

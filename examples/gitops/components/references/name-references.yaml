@@ -214,6 +214,7 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: TrainingRuntime, path: spec/template/spec/replicatedJobs/template/spec/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: PersistentVolume, path: spec/claimRef}
 - kind: ServiceAccount
   fieldSpecs:
   - {kind: TFJob, path: spec/tfReplicaSpecs/Chief/template/spec/serviceAccountName}

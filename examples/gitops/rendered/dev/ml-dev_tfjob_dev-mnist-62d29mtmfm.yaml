@@ -1,42 +1,42 @@
-# `tfgen generate` wrote ml-prod_tfjob_mnist-7bbh79d887.yaml and will replace it. Edit its source instead.
+# `tfgen generate` wrote ml-dev_tfjob_dev-mnist-62d29mtmfm.yaml and will replace it. Edit its source instead.
 apiVersion: kubeflow.org/v1
 kind: TFJob
 metadata:
   annotations:
-    tfgen.dev/config-hash: dd927a10b1
-  name: mnist-7bbh79d887
-  namespace: ml-prod
+    tfgen.dev/config-hash: 7c6e2364cf
+  name: dev-mnist-62d29mtmfm
+  namespace: ml-dev
 spec:
   runPolicy:
-    activeDeadlineSeconds: 21600
-    backoffLimit: 3
+    activeDeadlineSeconds: 1800
     cleanPodPolicy: Running
   tfReplicaSpecs:
     Worker:
-      replicas: 4
-      restartPolicy: OnFailure
+      replicas: 1
+      restartPolicy: Never
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+            karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
         spec:
-          activeDeadlineSeconds: 21600
+          activeDeadlineSeconds: 1800
           containers:
           - args:
-            - --epochs=10
+            - --epochs=1
             - --learning-rate=1e-3
             command:
             - python
             - /app/train.py
             envFrom:
             - configMapRef:
-                name: settings-hf678c7m2b
-            image: registry.example.com/mnist:1.4
+                name: dev-settings-47668c6k28
+            image: registry.example.com/mnist:1.5-rc1
             name: tensorflow
             resources:
               limits:
                 memory: 8Gi
-                nvidia.com/gpu: 1
               requests:
                 cpu: "2"
                 memory: 8Gi
@@ -44,16 +44,7 @@ spec:
             volumeMounts:
             - mountPath: /data
               name: data
-            - mountPath: /dev/shm
-              name: tfgen-shm
-          tolerations:
-          - effect: NoSchedule
-            key: nvidia.com/gpu
-            operator: Exists
           volumes:
           - name: data
             persistentVolumeClaim:
-              claimName: mnist-data
-          - emptyDir:
-              medium: Memory
-            name: tfgen-shm
+              claimName: dev-mnist-data
