@@ -3,7 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.cluster import Cluster
+from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.serve import attach
 from tests.support.golden import Golden
 from tests.support.programs import SEARCH_PATH
 
@@ -34,10 +35,33 @@ def private_environment(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def cluster(tmp_path_factory):
-    """A real etcd and kube-apiserver with the upstream CRDs."""
-    with Cluster(tmp_path_factory.mktemp("cluster")) as running:
-        yield running
+def run_folder(tmp_path_factory):
+    """A folder that all the processes of this test run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def cluster(run_folder):
+    """A real API server with the upstream CRDs and no controllers, shared by all tests."""
+    return attach("api", run_folder)
+
+
+@pytest.fixture(scope="session")
+def live_cluster(run_folder):
+    """The cluster with the real controllers and webhooks, in which pods run."""
+    return attach("live", run_folder)
+
+
+@pytest.fixture
+def live(live_cluster, tmp_path, monkeypatch, request):
+    """A new namespace in the live cluster. KUBECONFIG points to it."""
+    failures = request.session.testsfailed
+    with Namespace(live_cluster, tmp_path) as namespace:
+        monkeypatch.setenv("KUBECONFIG", str(namespace.kubeconfig))
+        yield namespace
+        if request.session.testsfailed > failures:
+            print(namespace.describe())
 
 
 @pytest.fixture

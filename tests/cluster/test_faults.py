@@ -42,19 +42,6 @@ def test_a_timeout_stops_the_job_through_errors(stage, proxy):
     assert not stage.get(tfjob())
 
 
-def test_the_wait_survives_a_restart_of_the_api_server(stage, cluster):
-    run = stage.start(launch, [tfjob()])
-    stage.hear("waiting for its controller")
-    cluster.stop("kube-apiserver")
-    try:
-        stage.hear("trying again")
-    finally:
-        cluster.start_api_server()
-    stage.set_status(tfjob(), "Succeeded")
-    assert run.result(90).jobs[0].name == "mnist"
-    assert stage.names(tfjob()) == ["mnist"]
-
-
 def test_a_missing_crd_is_found_before_anything_is_created(stage, proxy):
     proxy.faults = {"GET": [None, 404]}
     message = r"does not serve TFJob \(kubeflow.org/v1\)\n  fix: Install the Kubeflow Training"

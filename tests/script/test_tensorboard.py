@@ -92,31 +92,20 @@ def test_logs_that_it_could_not_see(project, board, volume, message):
 class Scheduler:
     """Places pods, less their volumes, on three nodes. The one without GPUs is far the largest."""
 
-    def __init__(self, cluster):
-        self.cluster, self.namespace = cluster, cluster.namespace()
-        self.nodes = [f"{self.namespace}-{name}" for name in ("cpu", "gpu-a", "gpu-b")]
-        for name in self.nodes:
-            room = {"cpu": "64", "memory": "256Gi"}
-            if "gpu" in name:
-                room = {"cpu": "8", "memory": "16Gi", "nvidia.com/gpu": "4"}
-            labels = {"kubernetes.io/hostname": name, "test": self.namespace}
-            status = {"allocatable": room | {"pods": "50"}, "capacity": room | {"pods": "50"}}
-            metadata = {"name": name, "labels": labels}
-            cluster.create(
-                {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status}
-            )
-        cluster.start_scheduler()
+    def __init__(self, live):
+        self.live = live
+        with_gpus = {"cpu": "8", "memory": "16Gi", "nvidia.com/gpu": "4"}
+        rooms = {"cpu": {"cpu": "64", "memory": "256Gi"}, "gpu-a": with_gpus, "gpu-b": with_gpus}
+        self.nodes = [live.add_node(name, capacity=room) for name, room in rooms.items()]
 
     def submit(self, name, template):
-        metadata = {
-            "name": name,
-            "namespace": self.namespace,
-            "labels": template["metadata"]["labels"],
+        idle = {"volumeMounts": [], "image": "missing"}
+        own = {
+            "containers": [each | idle for each in template["spec"]["containers"]],
+            "volumes": [],
         }
-        containers = [each | {"volumeMounts": []} for each in template["spec"]["containers"]]
-        own = {"containers": containers, "volumes": [], "nodeSelector": {"test": self.namespace}}
-        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata}
-        self.cluster.create(pod | {"spec": template["spec"] | own})
+        metadata = {"name": name, "labels": template["metadata"]["labels"]}
+        self.live.create(self._named(name) | {"metadata": metadata, "spec": template["spec"] | own})
 
     def train(self, objects):
         pods = {pod["metadata"]["name"]: pod for pod in derived_pods(of_kind(objects, "TFJob"))}
@@ -126,10 +115,9 @@ class Scheduler:
         return node, list(pods)
 
     def finish(self, names):
-        patch, kind = {"status": {"phase": "Succeeded"}}, "application/merge-patch+json"
         for name in names:
-            status, body = self.cluster.request("PATCH", f"{self._path(name)}/status", patch, kind)
-            assert status == 200, body
+            self.live.evict_for_memory(self._named(name))
+            self.live.ending(self._named(name))
 
     def node_of(self, name):
         return eventually(lambda: self._pod(name)["spec"].get("nodeName"), f"a node for {name}")
@@ -139,18 +127,15 @@ class Scheduler:
         assert conditions[0].get("reason") == "Unschedulable"
 
     def _pod(self, name):
-        return self.cluster.request("GET", self._path(name))[1]
+        return self.live.get(self._named(name))
 
-    def _path(self, name):
-        return f"/api/v1/namespaces/{self.namespace}/pods/{name}"
+    def _named(self, name):
+        return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}}
 
 
 @pytest.fixture
-def scheduler(cluster):
-    placing = Scheduler(cluster)
-    yield placing
-    for name in placing.nodes:
-        cluster.request("DELETE", f"/api/v1/nodes/{name}")
+def scheduler(live):
+    return Scheduler(live)
 
 
 @pytest.fixture
@@ -196,9 +181,11 @@ def test_with_no_job_to_follow_it_waits_until_it_is_released(scheduler, on_one_d
     scheduler.submit("board", board_pod(objects))
     scheduler.assert_waits("board")
 
+    namespace = cluster.namespace()
+
     def kubectl(*arguments):
         text = to_yaml([of_kind(objects, "Deployment")])
-        flags = f"--namespace={scheduler.namespace}", "--output=json"
+        flags = f"--namespace={namespace}", "--output=json"
         return json.loads(cluster.kubectl(*arguments, *flags, stdin=text).stdout)["spec"][
             "template"
         ]

@@ -12,9 +12,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED = REPOSITORY.parent / "shared"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PROGRAMS = Path(os.environ.get("TFGEN_PROGRAMS") or CACHE / "tfgen-programs")
-SEARCH_PATH = os.pathsep.join(
-    [str(Path(sys.executable).parent), str(PROGRAMS / "bin"), os.environ["PATH"]]
-)
+FOLDERS = Path(sys.executable).parent, PROGRAMS / "bin", PROGRAMS / "controllers"
+SEARCH_PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
 
 
 def program(name):
