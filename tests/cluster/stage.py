@@ -3,8 +3,11 @@
 import threading
 from concurrent.futures import Future
 
+from click.testing import CliRunner
+
 from tests.support.cluster import collection_path, eventually
 from tests.support.operator import derived_pods
+from tfgen.cli import main
 
 TIME = "2020-01-01T00:00:00Z"
 
@@ -45,6 +48,23 @@ def ended(message="", code=0, at=TIME):
     return {"state": {"terminated": {"exitCode": code, "message": message, "finishedAt": at}}}
 
 
+def invoke(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def in_background(function, *arguments, **options):
+    future = Future()
+
+    def work():
+        try:
+            future.set_result(function(*arguments, **options))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future
+
+
 class Stage:
     def __init__(self, cluster):
         self.cluster = cluster
@@ -53,16 +73,7 @@ class Stage:
 
     def start(self, function, *arguments, **options):
         """Runs a launcher function in the background, collecting what it reports."""
-        future = Future()
-
-        def work():
-            try:
-                future.set_result(function(*arguments, report=self.lines.append, **options))
-            except BaseException as error:
-                future.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        return future
+        return in_background(function, *arguments, report=self.lines.append, **options)
 
     def hear(self, text):
         eventually(lambda: any(text in line for line in self.lines), f"{text} in {self.lines}", 40)

@@ -5,31 +5,14 @@ import signal
 import subprocess
 
 import pytest
-from click.testing import CliRunner
 
-from tests.cluster.stage import claim, ended, manifest, step, tfjob
+from tests.cluster.stage import claim, ended, invoke, manifest, step, tfjob
 from tests.jobset.controllers import derived_pods, jobsets
 from tests.support.cluster import eventually
 from tests.support.programs import program, tfgen
 from tfgen.api.submit import JobFailedError, seconds, submit, wait
-from tfgen.cli import main
 from tfgen.cluster import KINDS
 from tfgen.documents import Source, parse, to_yaml
-
-
-@pytest.fixture
-def job_file(tmp_path):
-    def write(**spec):
-        spec = {"image": "trainer:1", "resources": {"cpu": 1, "memory": "1Gi"}, **spec}
-        path = tmp_path / "job.yaml"
-        path.write_text(to_yaml([manifest("tfgen.dev/v1", "TFJobGenerator", "mnist", spec=spec)]))
-        return path
-
-    return write
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
@@ -113,7 +96,9 @@ def test_the_role_is_printed_with_no_cluster(job_file):
     result = invoke("submit", job_file(), "--print-role", "-n", "ml")
     [role] = (each.data for each in parse(Source("", result.stdout)))
     assert (role["kind"], role["metadata"]["namespace"]) == ("Role", "ml")
-    assert [rule["resources"] for rule in role["rules"]] == [["pods"], ["pods/log"], ["tfjobs"]]
+    assert [rule["resources"][0] for rule in role["rules"]] == [
+        *("events", "pods", "pods/log", "tfjobs")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import sys
 import textwrap
 
 from tests.cluster.stage import tfjob
+from tfgen.cluster import stop
 from tfgen.cluster.embedding import source
 
 
@@ -25,8 +26,13 @@ def test_the_source_has_nothing_that_a_pipeline_or_the_kubelet_would_replace():
     assert [mark for mark in ("{{", "$(", "$$") if mark in source()] == []
 
 
+def test_only_what_is_asked_for_is_embedded():
+    assert "def launch(" not in source("stop")
+    assert stop.__doc__ not in source("stop")
+
+
 def test_the_source_runs_as_the_body_of_a_function(stage):
-    body = source() + "return launch(objects, run_id='7', report=report).outputs\n"
+    body = source("launch") + "return launch(objects, run_id='7', report=report).outputs\n"
     scope = {"__name__": "__main__"}
     exec("def component(objects, report):\n" + textwrap.indent(body, "    "), scope)
     run = stage.start(scope["component"], [tfjob(outputs="loss")])

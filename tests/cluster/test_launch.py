@@ -4,7 +4,7 @@ import pytest
 
 from tests.cluster.stage import TIME, claim, ended, manifest, named, step, template, tfjob
 from tfgen.cluster import JobFailed, LaunchError, launch, launch_object, stop
-from tfgen.cluster.watching import time_limit
+from tfgen.workloads.lifecycle import clock_start
 
 
 def failure(future):
@@ -34,6 +34,7 @@ def test_a_pod_that_cannot_start_says_why(stage):
     stage.hear("pod mnist-worker-0 waits: ImagePullBackOff: no such image")
     stage.delete(tfjob())
     assert failure(run) == "TFJob/mnist was deleted before it finished"
+    assert "  fix: Check the image's name, and the pull secret." in stage.lines
 
 
 def test_failure_shows_the_condition_and_the_first_pod_to_fail(stage, proxy):
@@ -76,21 +77,34 @@ def test_the_timeout_deletes_the_job_and_spares_its_claim(stage):
     assert "ownerReferences" not in stage.get(claim())["metadata"]
 
 
-def test_the_jobs_own_deadline_is_enforced_except_while_suspended(stage):
-    job = tfjob(activeDeadlineSeconds=1, suspend=True)
-    waited = stage.start(launch, [job], timeout=3)
-    assert "timed out after 3 s" in failure(waited)
+def test_the_jobs_own_deadline_is_enforced(stage):
     assert "timed out after 1 s" in failure(stage.start(launch, [tfjob(activeDeadlineSeconds=1)]))
 
 
-def test_a_second_attempt_gets_no_extra_time():
-    job = tfjob(activeDeadlineSeconds=60)
+@pytest.mark.parametrize("policy", [{"suspend": True}, {"schedulingPolicy": {"queue": "team-a"}}])
+def test_a_queued_job_is_never_deleted_as_timed_out(stage, policy):
+    job = tfjob(activeDeadlineSeconds=1, **policy)
+    if "suspend" in policy:
+        job["metadata"]["labels"] = {"kueue.x-k8s.io/queue-name": "team-a"}
+    assert failure(stage.start(launch, [job], timeout=3)) == (
+        "TFJob/mnist timed out after 3 s while queued or suspended, and was left as it is"
+    )
+    assert "TFJob/mnist: it waits in the queue `team-a`" in stage.lines
+    run = stage.start(launch, [job])
+    stage.patch(job, {"spec": {"runPolicy": {"suspend": False}}})
+    stage.set_status(job, "Running", startTime=TIME)
+    assert failure(run) == "TFJob/mnist timed out after 1 s and was deleted"
+
+
+def test_the_clock_starts_when_the_job_does_and_counts_earlier_tries():
+    job = tfjob()
     job["metadata"]["creationTimestamp"] = TIME
     created = 1577836800
-    assert time_limit(job, None) == (60, created + 60)
+    assert clock_start(job) == created
     job["status"] = {"startTime": "2020-01-01T00:10:00Z"}
-    assert time_limit(job, None) == (60, created + 660)
-    assert time_limit(job, 100) == (100, created + 100)
+    assert clock_start(job) == created + 600
+    job["metadata"]["annotations"] = {"tfgen.dev/seconds-used": "45"}
+    assert clock_start(job) == created + 555
 
 
 def test_a_finished_job_is_not_timed_out(stage):
@@ -107,6 +121,47 @@ def test_a_job_removed_as_soon_as_it_succeeds_has_succeeded(stage):
     stage.set_status(tfjob(), "Succeeded")
     stage.delete(tfjob())
     assert run.result(40).outputs == {}
+
+
+@pytest.mark.parametrize("end", ["Failed", "Succeeded"])
+def test_a_run_does_not_train_again_once_the_ttl_has_removed_its_job(stage, end):
+    job, live = tfjob(outputs="loss", ttlSecondsAfterFinished=60), tfjob("mnist-7")
+    first = stage.start(launch, [job], run_id="7")
+    stage.add_pods(live, ended('{"loss": 2}'))
+    stage.set_status(live, end)
+    first.exception(40)
+    stage.delete(live)
+    second = stage.start(launch, [job], run_id="7")
+    if end == "Failed":
+        assert failure(second) == failure(first)
+    else:
+        assert second.result(40).outputs == {"loss": 2}
+    assert not stage.get(live)
+
+
+def test_a_job_that_was_deleted_before_its_ttl_trains_again(stage):
+    job, live = tfjob(ttlSecondsAfterFinished=2**31 - 1), tfjob("mnist-7")
+    first = stage.start(launch, [job], run_id="7")
+    stage.set_status(live, "Failed")
+    failure(first)
+    stage.delete(live)
+    launch([job], run_id="7", wait=False)
+    assert stage.get(live)
+
+
+def test_a_volume_is_reserved_for_its_claim_and_freed_for_the_next(stage):
+    spec = claim()["spec"] | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/unused"}}
+    del spec["resources"]
+    volume = manifest("v1", "PersistentVolume", stage.namespace, spec=spec)
+    volume["metadata"]["labels"] = {"tfgen.dev/storage": "data"}
+    own = claim() | {"spec": claim()["spec"] | {"volumeName": stage.namespace}}
+    launch([volume, own, tfjob()], wait=False)
+    reserved = {"name": "data", "namespace": stage.namespace}
+    assert stage.get(volume)["spec"]["claimRef"] == reserved
+    stage.patch(volume, {"spec": {"claimRef": {"uid": "of-a-deleted-claim"}}})
+    stage.patch(volume, {"status": {"phase": "Released"}}, "/status")
+    launch([volume, own, tfjob()], wait=False)
+    assert stage.get(volume)["spec"]["claimRef"] == reserved
 
 
 def test_a_different_spec_is_refused_before_anything_changes(stage):

@@ -5,6 +5,7 @@ import pytest
 from tests.cluster.stage import ended, manifest, template, tfjob
 from tests.support.operator import derived_pods
 from tfgen.cluster import KINDS, JobFailed, launch
+from tfgen.cluster.waiting import wait_for
 
 JOB = tfjob(outputs="accuracy,model")
 
@@ -75,8 +76,17 @@ def test_a_sweep_with_a_failure_lets_the_rest_finish_and_fails(stage):
     stage.hear("TFJob/try-1 failed")
     assert not run.done()
     stage.succeed(jobs[0], '{"score": 1, "model": "m"}')
-    with pytest.raises(JobFailed, match="1 of 2 jobs failed\nTFJob/try-1 failed"):
+    with pytest.raises(JobFailed, match="1 of 2 jobs failed\nTFJob/try-1 failed") as caught:
         run.result(40)
+    assert caught.value.outcome.outputs == {"score": 1, "model": "m"}
+
+
+def test_outputs_outlive_their_pod(stage):
+    run = stage.start(launch, [JOB])
+    stage.succeed(JOB, '{"accuracy": 1, "model": "m"}')
+    run.result(40)
+    stage.delete(derived_pods(JOB)[0])
+    assert launch([JOB]).outputs == {"accuracy": 1, "model": "m"}
 
 
 JOBSET_POD = {
@@ -84,51 +94,49 @@ JOBSET_POD = {
     "batch.kubernetes.io/job-completion-index": "0",
 }
 ROLE = "jobset.sigs.k8s.io/replicatedjob-name"
-COUNTS = [{"name": "worker", "active": 1, "ready": 1, "succeeded": 0, "failed": 0, "suspended": 0}]
-OTHER_KINDS = {
-    "PyTorchJob": (
-        {"pytorchReplicaSpecs": {"Worker": {"template": template("pytorch")}}},
-        {"replicaStatuses": {"Worker": {"active": 1}}},
-        "Succeeded",
-        {
-            "training.kubeflow.org/job-name": "other",
-            "training.kubeflow.org/replica-type": "worker",
-            "training.kubeflow.org/replica-index": "0",
-        },
-    ),
-    "Job": (
-        {"template": template()},
-        {"succeeded": 1},
-        "Complete",
-        {"batch.kubernetes.io/job-name": "other"},
-    ),
-    "JobSet": (
+OPERATOR = "training.kubeflow.org/"
+
+
+def operator_case(kind, role, **labels):
+    layout = KINDS[kind].replicas
+    spec = {layout.field: {role: {"replicas": 1, "template": template(layout.container or "mpi")}}}
+    labels = {"job-name": "other", "replica-type": role.lower()} | labels
+    labels = {OPERATOR + key.replace("_", "-"): value for key, value in labels.items()}
+    return kind, spec, {"replicaStatuses": {role: {"succeeded": 1}}}, labels, role.lower()
+
+
+OTHER_KINDS = [
+    operator_case("PyTorchJob", "Worker", replica_index="0"),
+    operator_case("JAXJob", "Worker", replica_index="0"),
+    operator_case("XGBoostJob", "Master", replica_index="0"),
+    operator_case("PaddleJob", "Worker", replica_index="0"),
+    operator_case("MPIJob", "Launcher"),
+    ("Job", {"template": template()}, {}, {"batch.kubernetes.io/job-name": "other"}, "pods"),
+    (
+        "JobSet",
         {"replicatedJobs": [{"name": "worker", "template": {"spec": {"template": template()}}}]},
-        {"replicatedJobsStatus": COUNTS},
-        "Completed",
+        {},
         JOBSET_POD | {ROLE: "worker"},
+        "worker",
     ),
-    "TrainJob": (
-        {"runtimeRef": {"name": "shared"}},
-        {"jobsStatus": COUNTS},
-        "Complete",
-        JOBSET_POD | {ROLE: "node"},
-    ),
-}
+    ("TrainJob", {"runtimeRef": {"name": "shared"}}, {}, JOBSET_POD | {ROLE: "node"}, "node"),
+]
 
 
-@pytest.mark.parametrize("kind", OTHER_KINDS)
-def test_every_kind_ends_and_gives_outputs(stage, kind):
-    spec, counts, success, labels = OTHER_KINDS[kind]
+@pytest.mark.parametrize("case", OTHER_KINDS, ids=lambda case: case[0])
+def test_every_kind_ends_and_gives_outputs(stage, case):
+    kind, spec, counts, labels, role = case
+    success = KINDS[kind].success
     job = manifest(KINDS[kind].api_version, kind, "other", spec=spec)
     job["metadata"]["annotations"] = {"tfgen.dev/outputs": "loss"}
     run = stage.start(launch, [job])
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "labels": labels}}
     stage.add_pod(pod | template(), ended('{"loss": 2}'))
+    stage.patch(pod, {"status": {"phase": "Succeeded"}}, "/status")
     stage.set_status(job, success, **counts)
     assert run.result(40).outputs == {"loss": 2}
-    expected = "pods 1 succeeded" if kind == "Job" else "worker 1 active"
-    assert stage.lines[-1] == f"{kind}/other: {success}; {expected}"
+    assert stage.lines[-1] == f"{kind}/other: {success}; {role} 1 succeeded"
+    assert wait_for(f"{kind}/other")["kind"] == kind
     run = stage.start(launch, [job], run_id="2")
     stage.set_status(job | {"metadata": {"name": "other-2"}}, "Failed")
     with pytest.raises(JobFailed, match=f"{kind}/other-2 failed"):

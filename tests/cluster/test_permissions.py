@@ -49,7 +49,11 @@ def test_the_rules_are_enough(stage, kubeconfig, objects):
     assert "forbidden" not in said
 
 
-@pytest.mark.parametrize("missing", GRANTS, ids=lambda grant: f"{grant[2]} {grant[1]}")
+# Without `patch`, outputs are not copied to the job, and the run goes on.
+NEEDED = [grant for grant in GRANTS if grant[1:] != ("tfjobs", "patch")]
+
+
+@pytest.mark.parametrize("missing", NEEDED, ids=lambda grant: f"{grant[2]} {grant[1]}")
 def test_each_verb_is_missed_and_named(stage, kubeconfig, missing):
     granted = [
         {"apiGroups": [group], "resources": [resource], "verbs": [verb]}

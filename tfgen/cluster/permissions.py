@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tfgen.workloads.kinds import is_claim, is_job
+from tfgen.workloads.lifecycle import run_policy
 from tfgen.workloads.objects import Object
 
 # A Role cannot grant these, so an administrator creates them or grants them cluster-wide.
@@ -10,8 +11,12 @@ CLUSTER_WIDE_KINDS = ("PersistentVolume", "Namespace", "ClusterTrainingRuntime")
 
 
 def rules(objects: Sequence[Object]) -> list[Object]:
-    verbs = {("", "pods"): ["list"], ("", "pods/log"): ["get"]}
+    verbs = {("", "events"): ["list"], ("", "pods"): ["list"], ("", "pods/log"): ["get"]}
     for each in objects:
+        if is_job(each) and run_policy(each, "ttlSecondsAfterFinished") is not None:
+            verbs["", "events"] = ["get", "list", "create", "patch"]
+        if each["kind"] == "TrainJob":
+            verbs.setdefault(("jobset.x-k8s.io", "jobsets"), ["get"])
         if each["kind"] not in CLUSTER_WIDE_KINDS:
             verbs[each["apiVersion"].rpartition("/")[0], plural(each["kind"])] = _verbs(each)
     return [
@@ -22,7 +27,7 @@ def rules(objects: Sequence[Object]) -> list[Object]:
 
 def _verbs(manifest: Object) -> list[str]:
     if is_job(manifest):
-        return ["get", "create", "watch", "delete"]
+        return ["get", "create", "watch", "patch", "delete"]
     return ["get", "create"] if is_claim(manifest) else ["create", "patch"]
 
 

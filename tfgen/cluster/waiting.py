@@ -4,10 +4,11 @@ import json
 import math
 import re
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from tfgen.cluster.client import Cluster, Refused
-from tfgen.cluster.watching import LOG_SECONDS, Narrator, failure, states
+from tfgen.cluster.diagnosis import failure
+from tfgen.cluster.following import Follower
 from tfgen.workloads.kinds import KINDS, is_job
 from tfgen.workloads.objects import (
     JobFailed,
@@ -44,6 +45,7 @@ def wait_for(
     goal: str = "Succeeded",
     *,
     namespace: str | None = None,
+    context: str | None = None,
     timeout: float | None = None,
     logs: bool = False,
     report: Notify = to_stderr,
@@ -51,33 +53,40 @@ def wait_for(
     """The object once it meets the goal; None if the goal was its deletion."""
     kind_name, name = parse_target(target)
     wanted = parse_condition(goal)
-    cluster = Cluster(report, namespace)
+    cluster = Cluster(report, namespace, context)
     cluster.give_up_at = end = time.monotonic() + (math.inf if timeout is None else timeout)
     reference = _resolve_kind(cluster, kind_name) | {"metadata": {"name": name}}
     live = cluster.find(cluster.path(reference))
-    narrate = Narrator(cluster, logs)
     awaits_deletion = goal.lower() in DELETION
+    if live is None:
+        if awaits_deletion:
+            return None
+        raise LaunchError(
+            f"there is no {title(reference)} in the namespace `{cluster.namespace}`\n"
+            "  fix: Check the name, which includes any run id, and the namespace."
+        )
+    with closing(Follower(cluster, [live], logs)) as follower:
+        follower.add(live)
+        while True:
+            for change in follower.changes(end - time.monotonic()):
+                live = change.live
+                if not awaits_deletion and _is_met(cluster, live, *wanted):
+                    return live
+                if change.is_gone and awaits_deletion:
+                    return None
+                if change.is_gone:
+                    raise JobFailed(f"{title(live)} was deleted before it reached `{goal}`")
+            if time.monotonic() >= end:
+                raise LaunchError(
+                    f"timed out after {timeout:.10g} s waiting for {title(live)} to reach "
+                    f"`{goal}`; it has {_summary(live)}, and was left as it is"
+                )
 
-    def next_look() -> float:
-        return min(end - time.monotonic(), LOG_SECONDS if logs else math.inf)
 
-    for state in states(cluster, live, next_look) if live else ():
-        narrate(state)
-        if not awaits_deletion and _is_met(cluster, state, *wanted):
-            return state
-        if time.monotonic() >= end:
-            raise LaunchError(
-                f"timed out after {timeout:.10g} s waiting for {title(state)} to reach `{goal}`; "
-                f"it has {_summary(state)}, and was left as it is"
-            )
-    if awaits_deletion:
-        return None
-    if live:
-        raise JobFailed(f"{title(live)} was deleted before it reached `{goal}`")
-    raise LaunchError(
-        f"there is no {title(reference)} in the namespace `{cluster.namespace}`\n"
-        "  fix: Check the name, which includes any run id, and the namespace."
-    )
+def served_version(cluster: Cluster, kind: str) -> str | None:
+    """A cluster serves only one of the versions of MPIJob."""
+    versions = KINDS[kind].api_version, *KINDS[kind].other_api_versions
+    return next((each for each in versions if cluster.resource(each, kind)), None)
 
 
 def _is_met(cluster: Cluster, live: Object, name: str, status: str) -> bool:
@@ -119,7 +128,7 @@ def _resolve_kind(cluster: Cluster, typed: str) -> Object:
     name, _, group = typed.partition(".")
     for kind, known in KINDS.items():
         if name in (kind.lower(), known.plural) and known.api_version.startswith(group):
-            return {"apiVersion": known.api_version, "kind": kind}
+            return {"apiVersion": served_version(cluster, kind) or known.api_version, "kind": kind}
     groups = cluster.call("GET", "/apis")["groups"]
     versions = [version["groupVersion"] for each in groups for version in each["versions"]]
     for version in ["v1", *versions]:

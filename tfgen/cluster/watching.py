@@ -1,146 +1,107 @@
-"""Following one object until it ends."""
+"""The changes to any number of objects, through one watch for each kind and namespace."""
 
-import math
+import queue
+import threading
 import time
-from collections.abc import Callable, Iterator
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from tfgen.cluster.client import Cluster, Refused
-from tfgen.cluster.placing import delete
-from tfgen.cluster.pods import LogFollower, obstacles, pods_of, post_mortem
-from tfgen.workloads.kinds import KINDS, is_claim, is_job, progress
-from tfgen.workloads.objects import (
-    JobFailed,
-    LaunchError,
-    Object,
-    condition,
-    dig,
-    explanation,
-    title,
-)
+from tfgen.cluster.client import Cluster
+from tfgen.workloads.objects import LaunchError, Object
 
-# How long one watch lasts, and so how often pods and logs are looked at.
-WATCH_SECONDS = 10
-LOG_SECONDS = 2
+WATCH_SECONDS = 60
 
 
-def states(cluster: Cluster, live: Object, seconds: Callable[[], float]) -> Iterator[Object]:
-    """The object at each change and at least every `seconds()`. Ends when it is deleted."""
-    uid = live["metadata"]["uid"]
-    yield live
-    while True:
-        started = time.monotonic()
-        window = math.ceil(max(1, min(seconds(), WATCH_SECONDS)))
-        for event in cluster.events(live, window):
-            if event["object"]["metadata"]["uid"] != uid:
-                return
-            # Even a deletion shows the last status, which a short TTL would otherwise hide.
-            yield event["object"]
-            if event["type"] == "DELETED":
-                return
-            if seconds() + 1 < started + window - time.monotonic():
-                break  # the change brought a deadline forward
-        time.sleep(max(0, started + 0.5 - time.monotonic()))  # spares a server that drops watches
-        current = cluster.find(cluster.path(live))
-        if current is None or current["metadata"]["uid"] != uid:
-            return
-        yield current
+class Change(NamedTuple):
+    # Even a deletion has the last status, which a short TTL would otherwise hide.
+    live: Object
+    is_gone: bool = False
 
 
-def failure(cluster: Cluster, live: Object, what: str) -> JobFailed:
-    details = post_mortem(cluster, live) if is_job(live) else []
-    return JobFailed("\n  ".join([f"{title(live)} {what}", *details]))
+class Watcher:
+    """`manifests` are all that may be added. Close it, to end its threads."""
 
-
-def has_succeeded(cluster: Cluster, job: Object) -> bool:
-    # The operator can write both conditions at once, and that is a failure.
-    if failed := condition(job, "Failed"):
-        raise failure(cluster, job, f"failed: {explanation(failed) or 'no reason given'}")
-    return condition(job, KINDS[job["kind"]].success) is not None
-
-
-def time_limit(live: Object, timeout: float | None) -> tuple[float, float]:
-    """The seconds allowed, and when they end. Both come from the object, so restarts add none."""
-    started = live["metadata"]["creationTimestamp"]
-    limits = [(timeout, started)]
-    suspended = dig(live, "spec", "suspend") or dig(live, "spec", "runPolicy", "suspend")
-    if is_job(live) and not suspended and not condition(live, "Suspended"):
-        resumed = dig(condition(live, "Suspended", "False"), "lastTransitionTime")
-        since = max(filter(None, [started, resumed, dig(live, "status", "startTime")]))
-        limits.append((dig(KINDS[live["kind"]].timed_part(live), "activeDeadlineSeconds"), since))
-    ends = [
-        (seconds, datetime.strptime(since, "%Y-%m-%dT%H:%M:%S%z").timestamp() + seconds)
-        for seconds, since in limits
-        if seconds is not None
-    ]
-    return min(ends, key=lambda pair: pair[1], default=(math.inf, math.inf))
-
-
-class Narrator:
-    """Reports what is new about a job: counts by role, what its pods wait for, and its log."""
-
-    def __init__(self, cluster: Cluster, logs: bool) -> None:
+    def __init__(self, cluster: Cluster, manifests: Sequence[Object]) -> None:
         self._cluster = cluster
-        self._log = LogFollower(cluster) if logs else None
-        self._said: list[str] = []
-        self._may_read_pods = True
+        self._names = defaultdict(list)
+        for each in manifests:
+            self._names[cluster.collection(each)].append(each["metadata"]["name"])
+        # By uid: the last state, and when it arrived.
+        self.states: dict[str, Object] = {}
+        self._heard_at: dict[str, float] = {}
+        self._unwatched: set[str] = set()
+        self._inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._closed = threading.Event()
 
-    def __call__(self, job: Object) -> None:
-        if not is_job(job):
-            return
-        lines = [progress(job)]
-        try:
-            if self._may_read_pods:
-                lines += obstacles(pods_of(self._cluster, job))[:3]
-                if self._log:
-                    self._log.catch_up(job)
-        except Refused as refusal:
-            self._may_read_pods = False
-            lines.append(f"its pods cannot be followed: {refusal}")
-        for line in lines:
-            if line not in self._said:
-                self._cluster.report(f"{title(job)}: {line}")
-        self._said = lines
+    def add(self, live: Object) -> None:
+        self._note(live)
+        if (collection := self._cluster.collection(live)) in self._names:
+            self._unwatched.add(collection)
+
+    def remove(self, live: Object) -> None:
+        self.states.pop(live["metadata"]["uid"], None)
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def changes(self, seconds: float) -> list[Change]:
+        """In order; empty if the time passes first."""
+        while self._unwatched:
+            collection = self._unwatched.pop()
+            arguments = collection, self._names.pop(collection)
+            # Unlike an executor's threads, daemons do not hold up an interrupted process.
+            threading.Thread(target=self._watch, args=arguments, daemon=True).start()
+        messages = []
+        with suppress(queue.Empty):
+            messages.append(self._inbox.get(timeout=max(0, min(seconds, WATCH_SECONDS))))
+            while True:
+                messages.append(self._inbox.get_nowait())
+        found = []
+        for collection, message in messages:
+            if isinstance(message, LaunchError):
+                raise message
+            if isinstance(message, float):
+                found += self._read_unheard(collection, message)
+            elif message["object"]["metadata"]["uid"] in self.states:
+                self._note(message["object"])
+                found.append(Change(message["object"], message["type"] == "DELETED"))
+        return found
+
+    def _note(self, live: Object) -> None:
+        self.states[live["metadata"]["uid"]] = live
+        self._heard_at[live["metadata"]["uid"]] = time.monotonic()
+
+    def _read_unheard(self, collection: str, since: float) -> list[Change]:
+        """A watch starts with every object, so one that it left out is gone, or the watch broke."""
+        found = []
+        for uid, live in list(self.states.items()):
+            if self._heard_at[uid] < since and self._cluster.collection(live) == collection:
+                found.append(current_state(self._cluster, live))
+                self._note(found[-1].live)
+        return found
+
+    def _watch(self, collection: str, names: list[str]) -> None:
+        query = {"fieldSelector": f"metadata.name={names[0]}"} if len(names) == 1 else {}
+        # A server that drops watches is spared, the more so the more objects must then be read.
+        shortest = 0.5 + len(names) / 50
+        while not self._closed.is_set():
+            started = time.monotonic()
+            try:
+                for event in self._cluster.watch(collection, WATCH_SECONDS, **query):
+                    if self._closed.is_set():
+                        return
+                    self._inbox.put((collection, event))
+            except LaunchError as error:
+                self._inbox.put((collection, error))
+                return
+            self._closed.wait(started + shortest - time.monotonic())
+            self._inbox.put((collection, started))
 
 
-def see_through(
-    cluster: Cluster,
-    live: Object,
-    is_done: Callable[[Object], bool],
-    timeout: float | None,
-    logs: bool = False,
-) -> Object:
-    """The object once it is done. One that runs out of time is deleted, unless it holds data."""
-    narrate = Narrator(cluster, logs)
-    end = math.inf
-    # A claim outlives runs, so its age says nothing about this one.
-    began = cluster.now() if is_claim(live) else None
-
-    def next_look() -> float:
-        return min(end - cluster.now(), LOG_SECONDS if logs else math.inf)
-
-    for state in states(cluster, live, next_look):
-        narrate(state)
-        if is_done(state):
-            return state
-        allowed, end = time_limit(state, timeout)
-        end = end if began is None else began + allowed
-        if cluster.now() >= end:
-            # It may have ended while the server was out of reach.
-            state = cluster.find(cluster.path(state)) or state
-            if state["metadata"]["uid"] == live["metadata"]["uid"] and is_done(state):
-                return state
-            raise _time_out(cluster, live, state, allowed)
-    raise JobFailed(f"{title(live)} was deleted before it finished")
-
-
-def _time_out(cluster: Cluster, live: Object, state: Object, allowed: float) -> LaunchError:
-    what = f"timed out after {allowed:.10g} s"
-    if is_claim(live):
-        return failure(cluster, state, what)
-    error = failure(cluster, state, f"{what} and was deleted")
-    try:
-        delete(cluster, live)
-    except Refused as refusal:
-        return JobFailed(f"{title(live)} {what} and is still running: {refusal}")
-    return error
+def current_state(cluster: Cluster, live: Object) -> Change:
+    found = cluster.find(cluster.path(live))
+    if found and found["metadata"]["uid"] == live["metadata"]["uid"]:
+        return Change(found)
+    return Change(live, is_gone=True)

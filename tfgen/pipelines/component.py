@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfgen.cluster.client import Cluster
-from tfgen.cluster.placing import delete, provide
-from tfgen.cluster.results import Outcome
-from tfgen.cluster.run import launch_object
-from tfgen.cluster.watching import failure
+from tfgen.cluster.creating import delete, provide
+from tfgen.cluster.diagnosis import failure
+from tfgen.cluster.launcher import launch_object
 from tfgen.workloads.conditions import Clause, verdict
 from tfgen.workloads.kinds import is_claim, is_job
 from tfgen.workloads.naming import for_run, name_for_run
 from tfgen.workloads.objects import LaunchError, Object, to_stderr
+from tfgen.workloads.results import Outcome
 
 
 def as_output(value: Any) -> str:

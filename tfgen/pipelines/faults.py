@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from tfgen.cluster.results import output_names
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, TfgenError, format_path
 from tfgen.phrases import described, listed, quoted
@@ -14,6 +13,7 @@ from tfgen.pipelines.parameters import NOT_AN_INPUT
 from tfgen.pipelines.python import identifier
 from tfgen.pipelines.work import UNSUPPORTED, Work, deadline_of
 from tfgen.workloads.kinds import KINDS, is_claim, is_job
+from tfgen.workloads.results import output_names
 
 # The fields that a pipeline reads in kinds with no schema here. `*` is any key.
 _METADATA = {"namespace": str, "labels": {"*": str}, "annotations": {"*": str}}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tfgen.cluster.results import output_names
 from tfgen.documents import Document, Object, dig, leaves
 from tfgen.findings import Finding, Location, declare_rule
 from tfgen.pipelines.inputs import Input, Integer
 from tfgen.workloads.kinds import KINDS, is_claim, is_job, is_prepare_step
+from tfgen.workloads.results import output_names
 
 SWEEP_RESULTS = "sweep_results"
 BEST_VALUES = "best_values"

@@ -35,8 +35,6 @@ class Kind(NamedTuple):
     deciding_labels: Callable[[Object], dict[str, str]]
     # The part of the spec that has `activeDeadlineSeconds`.
     timed_part: Callable[[Object], Any]
-    # The path under `status` to the counts by role.
-    counts: tuple[str, ...]
     replicas: ReplicaLayout | None = None
     # The same kind, as another controller serves it.
     other_api_versions: tuple[str, ...] = ()
@@ -89,7 +87,6 @@ def _operator_kind(
         name_label=OPERATOR_LABEL + "job-name",
         deciding_labels=deciding_labels,
         timed_part=lambda job: dig(job, "spec", "runPolicy"),
-        counts=("replicaStatuses",),
         replicas=replicas,
     )
 
@@ -140,7 +137,6 @@ KINDS = {
         name_label="batch.kubernetes.io/job-name",
         deciding_labels=_first_job_pod,
         timed_part=lambda job: job.get("spec"),
-        counts=(),
     ),
     "JobSet": Kind(
         "jobset.x-k8s.io/v1alpha2",
@@ -150,7 +146,6 @@ KINDS = {
         name_label=JOBSET_LABEL + "jobset-name",
         deciding_labels=_first_jobset_pod,
         timed_part=_deciding_job_spec,
-        counts=("replicatedJobsStatus",),
     ),
     "TrainJob": Kind(
         "trainer.kubeflow.org/v1alpha1",
@@ -160,7 +155,6 @@ KINDS = {
         name_label=JOBSET_LABEL + "jobset-name",
         deciding_labels=_first_jobset_pod,
         timed_part=lambda job: job.get("spec"),
-        counts=("jobsStatus",),
     ),
 }
 
@@ -190,19 +184,3 @@ def is_claim(manifest: Object) -> bool:
 def is_prepare_step(manifest: Object) -> bool:
     label = dig(manifest, "metadata", "labels", "tfgen.dev/prepare-step")
     return manifest["kind"] == "Job" and label is not None
-
-
-def progress(job: Object) -> str:
-    """For example `Running; chief 1 active; worker 3 active, 1 failed`."""
-    counts = dig(job, "status", *KINDS[job["kind"]].counts) or {}
-    if isinstance(counts, list):
-        counts = {role["name"]: role for role in counts}
-    elif job["kind"] == "Job":
-        counts = {"pods": counts}
-    conditions = dig(job, "status", "conditions") or []
-    parts = [each["type"] for each in conditions if each.get("status") == "True"][-1:]
-    for role, count in sorted(counts.items()):
-        states = [state for state in ("active", "succeeded", "failed") if dig(count, state)]
-        if states:
-            parts.append(f"{role.lower()} " + ", ".join(f"{count[s]} {s}" for s in states))
-    return "; ".join(parts) or "waiting for its controller"

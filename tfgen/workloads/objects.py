@@ -40,6 +40,11 @@ def annotation(manifest: Object, key: str) -> str:
     return dig(manifest, "metadata", "annotations", key) or ""
 
 
+def add_metadata(manifest: Object, field: str, entries: Object) -> None:
+    """Adds `labels` or `annotations`, in a new map, since objects may share the old one."""
+    manifest["metadata"][field] = (manifest["metadata"].get(field) or {}) | entries
+
+
 def title(manifest: Object) -> str:
     return f"{manifest['kind']}/{manifest['metadata']['name']}"
 

@@ -67,8 +67,8 @@ def with_results(step: Object, outputs: Object) -> Object:
     """A copy of an `after` step that is ready to create: not suspended, and given the outputs."""
     step = copy.deepcopy(step)
     step["spec"].pop("suspend", None)
-    # Kubernetes expands $(NAME) in a variable, and turns $$ into $.
-    value = json.dumps(outputs, ensure_ascii=False).replace("$", "$$")
+    # Kubernetes expands $(NAME) in a variable, and turns $$ into $, even in this embedded line.
+    value = json.dumps(outputs, ensure_ascii=False).replace("$", "$" * 2)
     container = step["spec"]["template"]["spec"]["containers"][0]
     container["env"] = [{"name": RESULTS_VARIABLE, "value": value}, *container.get("env", [])]
     return step

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,18 +11,19 @@ from typing import Any
 from tfgen.cluster.client import Cluster, Refused
 from tfgen.workloads.kinds import is_claim
 from tfgen.workloads.naming import runtime_of
-from tfgen.workloads.objects import LaunchError, Object, annotation, dig, title
+from tfgen.workloads.objects import LaunchError, Object, add_metadata, annotation, dig, title
 
 SPEC_HASH = "tfgen.dev/submitted-spec"
+# Trainer's webhook and the quota's admission learn of a new runtime or quota a moment later.
+_NOT_CACHED_YET = "[Rr]untime.* not found|status unknown for quota"
+CACHE_SECONDS = 10
 
 
 def stamp_spec(job: Object, objects: Sequence[Object]) -> None:
     """Records the spec as it was sent, since defaults, webhooks and queues all change it."""
     specs = [job.get("spec"), dig(runtime_of(job, objects), "spec")]
     digest = hashlib.sha256(json.dumps(specs, sort_keys=True).encode()).hexdigest()[:16]
-    job["metadata"]["annotations"] = (job["metadata"].get("annotations") or {}) | {
-        SPEC_HASH: digest
-    }
+    add_metadata(job, "annotations", {SPEC_HASH: digest})
 
 
 def existing(cluster: Cluster, job: Object) -> Object | None:
@@ -40,8 +43,7 @@ def existing(cluster: Cluster, job: Object) -> Object | None:
     raise LaunchError(
         f"{title(job)} already exists with a different spec"
         + (f": {difference}" if difference else "")
-        + "\n  fix: Use another run id or name, or remove the old job with `kubectl delete "
-        f"{title(job).lower()} -n {job['metadata']['namespace']}`."
+        + "\n  fix: Use another run id or name, or replace it with `tfgen submit --replace`."
     )
 
 
@@ -72,14 +74,17 @@ def _is_equivalent(wanted: Any, live: Any, path: str) -> bool:
 
 def create(cluster: Cluster, manifest: Object) -> Object | None:
     """None if it is there already: another launcher made it, or a reply to this one was lost."""
-    try:
-        live = cluster.call(
-            "POST", cluster.collection(manifest), manifest, fieldValidation="Strict"
-        )
-    except Refused as refusal:
-        if refusal.status == 409:
-            return None
-        raise LaunchError(f"cannot create {title(manifest)}: {refusal}") from None
+    path, end = cluster.collection(manifest), time.monotonic() + CACHE_SECONDS
+    while True:
+        try:
+            live = cluster.call("POST", path, manifest, fieldValidation="Strict")
+            break
+        except Refused as refusal:
+            if refusal.status == 409 and "already exists" in str(refusal):
+                return None
+            if not re.search(_NOT_CACHED_YET, str(refusal)) or time.monotonic() >= end:
+                raise LaunchError(f"cannot create {title(manifest)}: {refusal}") from None
+            time.sleep(0.5)
     cluster.report(f"{title(manifest)}: created")
     return live
 
@@ -92,21 +97,35 @@ def create_or_reattach(cluster: Cluster, job: Object) -> Object:
     return live
 
 
+def apply(cluster: Cluster, manifest: Object, **query: str) -> None:
+    query |= {"fieldManager": "tfgen", "force": "true", "fieldValidation": "Strict"}
+    try:
+        cluster.call("PATCH", cluster.path(manifest), manifest, **query)
+    except Refused as refusal:
+        raise Refused(refusal.status, f"cannot apply {title(manifest)}: {refusal}") from None
+
+
 def provide(cluster: Cluster, companion: Object) -> None:
     """A claim that exists is left as it is. Anything else is brought up to date."""
-    path = cluster.path(companion)
     if not is_claim(companion):
-        query = {"fieldManager": "tfgen", "force": "true", "fieldValidation": "Strict"}
-        cluster.call("PATCH", path, companion, **query)
+        apply(cluster, companion)
         cluster.report(f"{title(companion)}: applied")
-    elif cluster.find(path) or not create(cluster, companion):
+        return
+    live = cluster.find(cluster.path(companion))
+    is_ours = dig(live, "metadata", "labels", "tfgen.dev/storage")
+    if is_ours and dig(live, "status", "phase") == "Released":
+        # Kubernetes never binds a volume again once its claim has been deleted.
+        freed = {"spec": {"claimRef": {"uid": None, "resourceVersion": None}}}
+        cluster.call("PATCH", cluster.path(companion), freed)
+        cluster.report(f"{title(companion)}: freed for its new claim")
+    elif live or not create(cluster, companion):
         cluster.report(f"{title(companion)}: exists already; left as it is")
 
 
-def delete(cluster: Cluster, live: Object) -> None:
+def delete(cluster: Cluster, live: Object, pods_first: bool = False) -> None:
     """With its pods, and never a newer object of the same name."""
-    uid = live["metadata"]["uid"]
-    options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+    policy = "Foreground" if pods_first else "Background"
+    options = {"propagationPolicy": policy, "preconditions": {"uid": live["metadata"]["uid"]}}
     try:
         cluster.call("DELETE", cluster.path(live), options)
     except Refused as refusal:

@@ -1,0 +1,71 @@
+"""`submit` under the real controllers, when pods are taken away and when they crash."""
+
+import time
+
+import pytest
+
+import tfgen
+from tests.cluster.stage import in_background, tfjob
+from tests.support.cluster import eventually
+
+DATA = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi"}}
+# It takes its time to stop, as a trainer that saves a checkpoint does.
+TRAIN = ["sh", "-c", "trap 'sleep 3; exit 143' TERM; until [ -e /data/go ]; do sleep 0.2; done"]
+
+
+def submitted(job_file, lines, retries, **options):
+    file = job_file(command=TRAIN, storage=DATA, roles={"worker": 2}, run={"retries": retries})
+    return in_background(tfgen.submit, file, wait=True, report=lines.append, **options)
+
+
+def pods_of_restart(live, number):
+    def annotations():
+        return (live.get(tfjob()) or tfjob())["metadata"].get("annotations", {})
+
+    eventually(lambda: annotations().get("tfgen.dev/restarts") == str(number), "the restart")
+    return live.running_pods(2)
+
+
+def test_a_job_starts_again_after_an_eviction_and_after_a_short_suspension(live, job_file):
+    run = submitted(job_file, lines := [], retries=2)
+    live.evict(live.running_pods(2)[1])
+    pods_of_restart(live, 1)
+    live.patch(tfjob(), {"spec": {"runPolicy": {"suspend": True}}})
+    eventually(lambda: "Suspended" in str(live.get(tfjob())["status"]), "the suspension")
+    live.patch(tfjob(), {"spec": {"runPolicy": {"suspend": False}}})
+    pods_of_restart(live, 2)
+    (live.claim_folder("mnist-data") / "go").touch()
+    assert run.result(300).jobs[0].state == "Succeeded"
+    said = "TFJob/mnist: a pod was evicted or deleted; starting the job again (retry 2 of 2)"
+    assert said in lines
+
+
+@pytest.mark.parametrize(("api", "retries"), [("tfjob", 0), ("tfjob", 1), ("trainjob", 0)])
+def test_with_no_retry_left_the_report_says_evicted(live, job_file, api, retries):
+    run = submitted(job_file, lines := [], retries, api=api)
+    pods = live.running_pods(2)
+    eventually(lambda: any("Running; worker 2 active" in line for line in lines), "two pods")
+    live.evict(pods[1])
+    if retries:
+        live.evict(pods_of_restart(live, 1)[0])
+    with pytest.raises(tfgen.JobFailedError, match=r"\n  .*pod.* was evicted.*\n  fix: "):
+        run.result(300)
+    if api == "trainjob":
+        started = next(i for i, line in enumerate(lines) if "active" in line)
+        assert not any("waiting for its controller" in line for line in lines[started:])
+
+
+def test_a_job_that_fails_on_its_own_never_runs_twice(live, job_file):
+    file = job_file(command=["sh", "-c", "exit 3"], run={"retries": 1, "ttl": "1s"})
+    lines = []
+    for _ in range(2):
+        with pytest.raises(tfgen.JobFailedError, match="reached the specified backoff") as caught:
+            tfgen.submit(file, wait=True, run_id="7", report=lines.append)
+        assert "evicted" not in str(caught.value)
+        # The operator has no timer for its TTL, and looks again when the job changes.
+        eventually(lambda: not live.all("TFJob") or nudge(live), "the TTL")
+    assert lines.count("TFJob/mnist-7: created") == 1
+
+
+def nudge(live):
+    live.kubectl("annotate", "--overwrite", "tfjob/mnist-7", f"at={time.time()}", check=False)
