@@ -110,7 +110,7 @@ OTHER_KINDS = [
     operator_case("JAXJob", "Worker", replica_index="0"),
     operator_case("XGBoostJob", "Master", replica_index="0"),
     operator_case("PaddleJob", "Worker", replica_index="0"),
-    operator_case("MPIJob", "Launcher"),
+    operator_case("MPIJob", "Launcher", job_role="launcher"),
     ("Job", {"template": template()}, {}, {"batch.kubernetes.io/job-name": "other"}, "pods"),
     (
         "JobSet",
@@ -127,7 +127,9 @@ OTHER_KINDS = [
 def test_every_kind_ends_and_gives_outputs(stage, case):
     kind, spec, counts, labels, role = case
     success = KINDS[kind].success
-    job = manifest(KINDS[kind].api_version, kind, "other", spec=spec)
+    # Of MPIJob, this cluster serves the MPI operator's version.
+    version = (KINDS[kind].api_version, *KINDS[kind].other_api_versions)[-1]
+    job = manifest(version, kind, "other", spec=spec)
     job["metadata"]["annotations"] = {"tfgen.dev/outputs": "loss"}
     run = stage.start(launch, [job])
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "labels": labels}}

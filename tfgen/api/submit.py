@@ -1,10 +1,10 @@
 """`tfgen.submit` and `tfgen.wait`: the launcher, for CI scripts and notebooks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
-from tfgen.cluster import JobFailed, JobResult, LaunchError, Outcome, launch
+from tfgen.api.reporting import JobFailedError, as_tfgen_errors
+from tfgen.cluster import JobResult, Outcome, launch
 from tfgen.cluster.waiting import wait_for
 from tfgen.documents import Object, StrPath, dig
 from tfgen.findings import TfgenError
@@ -13,10 +13,6 @@ from tfgen.workloads.durations import parse_duration
 from tfgen.workloads.objects import to_stderr
 
 __all__ = ["JobFailedError", "JobResult", "Outcome", "submit", "wait"]
-
-
-class JobFailedError(TfgenError):
-    """The job failed, ran out of time, was deleted, or left no usable outputs."""
 
 
 def submit(
@@ -41,7 +37,7 @@ def submit(
     """
     limit = seconds(timeout)
     objects = objects_to_submit(files, overlays, settings, root, api, report)
-    with _as_tfgen_errors():
+    with as_tfgen_errors():
         return launch(
             objects,
             run_id=run_id,
@@ -66,7 +62,7 @@ def wait(
 ) -> Object | None:
     """The object `KIND/NAME` once it has the condition; None if the condition is `delete`."""
     limit = seconds(timeout)
-    with _as_tfgen_errors():
+    with as_tfgen_errors():
         return wait_for(
             target, condition, namespace=namespace, timeout=limit, logs=logs, report=report
         )
@@ -112,13 +108,3 @@ def seconds(duration: float | str | None) -> float | None:
     if (parsed := parse_duration(duration)) is None:
         raise TfgenError(f"{quoted(duration)} is not a duration, such as 90, 45m or 1h30m")
     return parsed
-
-
-@contextmanager
-def _as_tfgen_errors() -> Iterator[None]:
-    try:
-        yield
-    except JobFailed as error:
-        raise JobFailedError(str(error)) from None
-    except LaunchError as error:
-        raise TfgenError(str(error)) from None

@@ -67,6 +67,7 @@ class Cluster:
         version, kind = manifest["apiVersion"], manifest["kind"]
         if not (resource := self.resource(version, kind)):
             providers = {each.api_version: each.provider for each in KINDS.values()}
+            providers["kubeflow.org/v2beta1"] = "the MPI Operator"
             raise LaunchError(
                 f"the cluster does not serve {kind} ({version})\n  fix: Install "
                 f"{providers.get(version, 'its CRD and controller')}, or check that KUBECONFIG "
