@@ -16,9 +16,9 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 JOB = REPOSITORY / "examples/parameter-server/job.yaml"
-PROGRAMS = os.pathsep.join(
-    [str(Path(sys.executable).parent), str(REPOSITORY / ".tools/bin"), os.environ["PATH"]]
-)
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+INSTALLED = Path(os.environ.get("TFGEN_PROGRAMS") or CACHE / "tfgen-programs") / "bin"
+PROGRAMS = os.pathsep.join([str(Path(sys.executable).parent), str(INSTALLED), os.environ["PATH"]])
 
 
 def measure(command, output):

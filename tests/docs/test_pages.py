@@ -17,7 +17,7 @@ from tfgen.jobfile.validation import inline
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PROGRAM = re.compile(r"(?:^|[|$] +)(kustomize|kubectl|helm3?|argo|flux|jq|jsonnet) ", re.MULTILINE)
-NOT_COPIED = shutil.ignore_patterns(".git", ".venv", ".tools", "tests", "tfgen", ".*_cache")
+NOT_COPIED = shutil.ignore_patterns(".git", ".venv", "tests", "tfgen", ".*_cache")
 TYPE_NAMES = {"string": "text", "object": "map", "array": "list"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

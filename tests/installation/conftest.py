@@ -9,7 +9,7 @@ import pytest
 from tests.support.programs import REPOSITORY, program, run
 
 # A working checkout has these, and no archive may.
-CLUTTER = (".venv", ".tools", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache", "dist")
+CLUTTER = (".venv", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache", "dist")
 
 
 @pytest.fixture(scope="session")

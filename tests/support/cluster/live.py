@@ -53,13 +53,15 @@ class LiveCluster(Cluster):
         )
         self._start_artifact_store()
         node.start(self)
-        for kind, version in (("TFJob", "kubeflow.org/v1"), ("JobSet", "jobset.x-k8s.io/v1alpha2")):
-            spec = {"tfReplicaSpecs": {}} if kind == "TFJob" else {}
+        for runtime in manifests.trainer_runtimes():
+            self.create(runtime)
+        for kind, version, spec in (
+            ("TFJob", "kubeflow.org/v1", {"tfReplicaSpecs": {}}),
+            ("JobSet", "jobset.x-k8s.io/v1alpha2", {}),
+            ("TrainJob", "trainer.kubeflow.org/v1alpha1", {"runtimeRef": {"name": "a"}}),
+        ):
             empty = {"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, "spec": spec}
             self._wait_for_webhook(empty)
-        for runtime in manifests.trainer_runtimes():
-            self._wait_for_webhook(runtime)
-            self.create(runtime)
 
     def _wait_for_webhook(self, manifest):
         def answers():
