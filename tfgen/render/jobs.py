@@ -1,7 +1,7 @@
 """Jobs become objects: the library, then the user's mixins, then the hashed name."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from tfgen.documents import Document, Object, dig
@@ -10,9 +10,8 @@ from tfgen.jobfile import Job
 from tfgen.jobfile.compose import Mixin
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
 from tfgen.render.hashes import HASH_NAMES
-from tfgen.render.library import LIBRARY, LibraryError, call_library
+from tfgen.render.library import LIBRARY, LibraryError, each_result
 from tfgen.render.provenance import generated_document
-from tfgen.render.shapes import render_by_shape
 from tfgen.render.user_code import JSONNET_ERROR, evaluate_user_code
 
 _FROM_SPEC = "function(job) tf.objects(tf.fromJobFile(job))"
@@ -31,10 +30,7 @@ _JOBS_PER_PROCESS = 20
 def render(jobs: Sequence[Job]) -> list[list[Document]]:
     """Each job's objects, in the order in which to create them."""
     inputs = [{"metadata": job.metadata, "spec": job.spec} for job in jobs]
-    try:
-        rendered = render_by_shape(inputs, lambda shapes: call_library(_FROM_SPEC, shapes))
-    except LibraryError:
-        rendered = _call(_FROM_SPEC, inputs, jobs)  # to learn which job it was
+    rendered = _call(_FROM_SPEC, inputs, jobs)
     _apply_mixins(jobs, rendered)
     hashed = [n for n, job in enumerate(jobs) if dig(job.spec, "run", "naming") == "hash"]
     renamed = _call(HASH_NAMES, [rendered[n] for n in hashed], [jobs[n] for n in hashed])
@@ -49,17 +45,26 @@ def render(jobs: Sequence[Job]) -> list[list[Document]]:
 def with_mixins(jobs: Sequence[list[Object]], mixins: Sequence[Mixin]) -> list[list[Object]]:
     """Applies the user's mixins to each job's objects."""
     imports = ", ".join(f"import {json.dumps(str(mixin.path.absolute()))}" for mixin in mixins)
-    results = []
-    for start in range(0, len(jobs), _JOBS_PER_PROCESS):
-        batch = json.dumps(jobs[start : start + _JOBS_PER_PROCESS])
-        results += evaluate_user_code(
+    return _sharing_companions(
+        objects
+        for start in range(0, len(jobs), _JOBS_PER_PROCESS)
+        for objects in evaluate_user_code(
             str(LIBRARY / "mixins"),
             _MIXED % imports,
             [mixin.tree for mixin in mixins],
-            ext_codes={"jobs": batch},
+            ext_codes={"jobs": json.dumps(jobs[start : start + _JOBS_PER_PROCESS])},
             blame=str(mixins[-1].path),
         )
-    return results
+    )
+
+
+def _sharing_companions(results: Iterable[list[Object]]) -> list[list[Object]]:
+    """Keeps one copy of what each job of a sweep repeats, such as the ConfigMap of its code."""
+    shared: list[list[Object]] = []
+    for objects in results:
+        previous = shared[-1] if shared else []
+        shared.append([next((old for old in previous if old == new), new) for new in objects])
+    return shared
 
 
 def _apply_mixins(jobs: Sequence[Job], rendered: list[list[Object]]) -> None:
@@ -72,7 +77,7 @@ def _apply_mixins(jobs: Sequence[Job], rendered: list[list[Object]]) -> None:
 
 def _call(function: str, inputs: Sequence[object], jobs: Sequence[Job]) -> list[list[Object]]:
     try:
-        return call_library(function, inputs)
+        return _sharing_companions(each_result(function, inputs))
     except LibraryError as error:
         # All else in a job has been checked by now.
         stack = jobs[error.index].stack

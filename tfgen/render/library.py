@@ -1,21 +1,23 @@
-"""Runs the bundled library, on the fast engine."""
+"""Runs the bundled library: a few inputs in this process, and many in several at once."""
 
 import json
-from collections.abc import Sequence
+import os
+import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-import rjsonnet
 
 from tfgen.bundled import bundled_folder
 from tfgen.documents import Object
 from tfgen.findings import TfgenError
 from tfgen.progress import tracked
+from tfgen.render import fast_engine
 
 LIBRARY = bundled_folder("jsonnet-lib")
-# The engine frees nothing until a call ends, and a job leaves some 3 MB.
-_BATCH_SIZE = 8
-# Room for limits.MAX_PARTS volumes, and well short of what overflows the native stack.
-_MAX_STACK = 2000
+# Starting a process costs about as much as rendering this many jobs.
+_MOST_IN_THIS_PROCESS = 6
+# The engine frees nothing until a call ends, and a job leaves 1 to 2 MB.
+_BATCH_SIZE = 40
+_PROCESSES = min(os.cpu_count() or 1, 4)
 
 
 class LibraryError(TfgenError):
@@ -28,19 +30,23 @@ class LibraryError(TfgenError):
 
 
 def call_library(function: str, inputs: Sequence[Any]) -> list[Any]:
-    """The results of a jsonnet function on each input.
+    """The results of a jsonnet function on each input. Raises LibraryError.
 
     `function` is source text, in which `tf` is the library and imports start at its folder.
     """
-    results = []
+    return list(each_result(function, inputs))
+
+
+def each_result(function: str, inputs: Sequence[Any]) -> Iterator[Any]:
+    """As `call_library`, without holding all the results at once."""
     starts = range(0, len(inputs), _BATCH_SIZE)
-    for start in tracked(starts, "Rendering batches of jobs:", len(starts)):
-        batch = inputs[start : start + _BATCH_SIZE]
-        try:
-            results += _evaluate(function, batch)
-        except RuntimeError:
-            results += [_evaluate_one(function, each, start + n) for n, each in enumerate(batch)]
-    return results
+    batches = [inputs[start : start + _BATCH_SIZE] for start in starts]
+    answers = tracked(_answers(function, batches), "Rendering batches of jobs:", len(batches))
+    for start, batch, answer in zip(starts, batches, answers, strict=False):
+        if answer is None:
+            yield from (_call_once(function, each, start + n) for n, each in enumerate(batch))
+        else:
+            yield from loads(answer)
 
 
 def loads(text: str) -> Any:
@@ -52,26 +58,40 @@ def _name_first(fields: Object) -> Object:
     return {"name": fields["name"], **fields} if "name" in fields else fields
 
 
-def _evaluate_one(function: str, argument: Any, index: int) -> Any:
+def _answers(function: str, batches: list[Sequence[Any]]) -> Iterator[str | None]:
+    """Each batch's results as JSON, or None if one of its inputs was refused."""
+    if sum(map(len, batches)) > _MOST_IN_THIS_PROCESS:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_PROCESSES) as threads:
+            yield from threads.map(lambda batch: _in_new_process(function, batch), batches)
+    elif batches:
+        try:
+            yield _in_this_process(function, batches[0])
+        except RuntimeError:
+            yield None
+
+
+def _call_once(function: str, argument: Any, index: int) -> Any:
     try:
-        return _evaluate(function, [argument])[0]
+        return loads(_in_this_process(function, [argument]))[0]
     except RuntimeError as error:
         reason = str(error).partition("\n")[0].removeprefix("assert failed: ")
         raise LibraryError(reason, index) from None
 
 
-def _evaluate(function: str, batch: Sequence[Any]) -> list[Any]:
-    code = (
-        "local tf = import 'tfgen.libsonnet';"
-        f"function(inputs) std.map({function}, std.parseJson(inputs))"
-    )
+def _in_this_process(function: str, batch: Sequence[Any]) -> str:
+    answers: list[str] = []
     inputs = json.dumps(batch, ensure_ascii=False)
-    text = rjsonnet.evaluate_snippet(
-        str(LIBRARY / "call"),
-        code,
-        jpathdir=str(LIBRARY),
-        max_stack=_MAX_STACK,
-        tla_vars={"inputs": inputs},
-    )
-    results: list[Any] = loads(text)
-    return results
+    fast_engine.evaluate(str(LIBRARY), function, inputs, answers.append)
+    return answers[0]
+
+
+def _in_new_process(function: str, batch: Sequence[Any]) -> str | None:
+    import subprocess
+
+    # -P keeps the repository that is being rendered off Python's import path.
+    command = [sys.executable, "-P", fast_engine.__file__, str(LIBRARY), function]
+    inputs = json.dumps(batch, ensure_ascii=False).encode()
+    process = subprocess.run(command, input=inputs, capture_output=True)
+    return process.stdout.decode() if process.returncode == 0 else None
