@@ -45,7 +45,7 @@ local containerField(name) = function(value, roles) container.container({ [name]
   restartPolicy:: roleMixins.restartPolicy,
 
   // Overlays on a job file leave their fragments as a list, to be merged here in turn.
-  podTemplate(value, roles):: values.all([pods.patch(roles, each) for each in values.get(value, '$fragments', [value])]),
+  podTemplate(value, roles):: values.all([pods.patchAsWritten(roles, each) for each in values.get(value, '$fragments', [value])]),
 
   security(level, roles):: if level == 'restricted' then security.restricted(roles=roles),
 

@@ -1,10 +1,10 @@
-// TFJobs from mixins:
+// Training jobs from mixins:
 //
 //   local tf = import 'tfgen.libsonnet';
 //   tf.list(tf.new('mnist', 'mnist:1.4', { worker: 2 }) + tf.gpu(1) + tf.run.timeout('6h'))
 //
-// Each mixin works on any kubeflow.org/v1 TFJob, and applying it twice changes nothing. The file
-// that defines a function describes its arguments.
+// Each mixin works on a job of any kind in tables/kinds.json, and applying it twice changes nothing.
+// The file that defines a function describes its arguments.
 local container = import 'mixins/container.libsonnet';
 local naming = import 'mixins/naming.libsonnet';
 local roles = import 'mixins/roles.libsonnet';
@@ -33,7 +33,7 @@ local pods = import 'util/pods.libsonnet';
   resources:: container.resources,
   imagePullSecrets:: container.imagePullSecrets,
   // Merges any pod template fragment by Kubernetes' merge keys.
-  podTemplate(fragment, roles=null):: pods.patch(roles, fragment),
+  podTemplate(fragment, roles=null):: pods.patchAsWritten(roles, fragment),
 
   gpu:: (import 'mixins/gpu.libsonnet').gpu,
   tpu:: import 'mixins/tpu.libsonnet',

@@ -1,10 +1,13 @@
-// The TFJob constructor, and the list of all that a job needs.
+// The job's constructor, and the list of all that a job needs.
 local roleMixins = import 'mixins/roles.libsonnet';
+local kinds = import 'tables/kinds.json';
 local nodes = import 'util/nodes.libsonnet';
+local pods = import 'util/pods.libsonnet';
 local values = import 'util/values.libsonnet';
 
 // What others depend on comes first.
-local kindOrder = ['ServiceAccount', 'ConfigMap', 'PersistentVolume', 'PersistentVolumeClaim', 'Job', 'TFJob'];
+local kindOrder = ['ServiceAccount', 'ConfigMap', 'PersistentVolume', 'PersistentVolumeClaim', 'Job'] + std.objectFields(kinds);
+local isJob(object) = std.objectHas(kinds, object.kind);
 local rank(object) = (std.find(object.kind, kindOrder) + [std.length(kindOrder)])[0];
 
 // Flux would empty each `${NAME}` in the commands of what works beside a job that it spares.
@@ -16,30 +19,40 @@ local sparedByFlux(job, object) =
   else {};
 
 {
-  // A TFJob with defaults that end well.
+  // A job with defaults that end well.
   //   name, namespace: the job's.
   //   image: every role's, until a mixin changes it.
   //   roles: counts by role name.
-  new(name, image, roles={ worker: 1 }, namespace=null)::
+  //   framework: 'tensorflow', 'pytorch' or 'jax'. Under PyTorch one of the workers becomes the
+  //     Master, unless `roles` has a count for `master`.
+  new(name, image, roles={ worker: 1 }, namespace=null, framework='tensorflow')::
+    assert std.member(['tensorflow', 'pytorch', 'jax'], framework) : 'unknown framework ' + framework;
+    local kindName = [each for each in std.objectFields(kinds) if kinds[each].container == framework][0], kind = kinds[kindName];
+    local masterIsWorker = framework == 'pytorch' && std.map(std.asciiLower, std.objectFields(roles)) == ['worker'];
+    local counts = if masterIsWorker then roleMixins.withMaster(std.objectValues(roles)[0]) else roles;
     assert std.isString(name) && std.isString(image) : 'name and image must be text';
     local template = {
       // A sidecar that never exits would keep the pod from completing.
       metadata: { annotations: nodes.stayPut { 'sidecar.istio.io/inject': 'false' } },
       spec: {
-        containers: [{ name: 'tensorflow', image: image, terminationMessagePolicy: 'FallbackToLogsOnError' }],
+        containers: [{ name: kind.container, image: image, terminationMessagePolicy: 'FallbackToLogsOnError' }],
       },
     };
     {
-      apiVersion: 'kubeflow.org/v1',
-      kind: 'TFJob',
-      metadata: values.compact({ name: name, namespace: namespace }),
+      apiVersion: kind.apiVersion,
+      kind: kindName,
+      metadata: values.compact({
+        name: name,
+        namespace: namespace,
+        annotations: if masterIsWorker then { [pods.masterIsWorkerAnnotation]: 'true' },
+      }),
       spec: {
         // The operator's default leaves parameter servers running after the job ends.
         runPolicy: { cleanPodPolicy: 'Running' },
-        tfReplicaSpecs: {
-          [roleMixins.key(role)]: { replicas: roles[role], restartPolicy: 'Never', template: template }
-          for role in std.objectFields(roles)
-          if roles[role] > 0
+        [kind.replicaField]: {
+          [roleMixins.key(role, kind)]: { replicas: counts[role], restartPolicy: 'Never', template: template }
+          for role in std.objectFields(counts)
+          if counts[role] > 0
         },
       },
     },
@@ -54,13 +67,13 @@ local sparedByFlux(job, object) =
       else object { metadata: namespace + object.metadata + sparedByFlux(job, object) };
     std.sort([placed(companions[key]) for key in std.objectFields(companions)] + [job], rank),
 
-  // The reverse: one TFJob among other objects, as a job with those for companions.
+  // The reverse: one job among other objects, as a job with those for companions.
   fromObjects(objects)::
-    [each for each in objects if each.kind == 'TFJob'][0] {
+    std.filter(isJob, objects)[0] {
       companions:: {
         ['%04d' % index]: objects[index]
         for index in std.range(0, std.length(objects) - 1)
-        if objects[index].kind != 'TFJob'
+        if !isJob(objects[index])
       },
     },
 

@@ -12,7 +12,6 @@ GENERATIONS = json.loads((bundled_folder("jsonnet-lib") / "tables/tpu.json").rea
 ACCELERATORS = {entry["accelerator"]: entry for entry in GENERATIONS.values()}
 
 _CUBE_EDGE = 4
-_CHIPS_PER_CUBE_HOST = 4
 
 
 class Layout(NamedTuple):
@@ -34,5 +33,5 @@ def layouts(accelerator: str, topology: str) -> list[Layout]:
         and chips <= cubes["maxChips"]
         and (edges == sorted(edges) or not cubes["ordered"])
     )
-    sizes = [_CHIPS_PER_CUBE_HOST] if is_made_of_cubes else entry["topologies"].get(topology, [])
+    sizes = [cubes["chipsPerHost"]] if is_made_of_cubes else entry["topologies"].get(topology, [])
     return [Layout(chips // size, size) for size in sizes]

@@ -1,4 +1,4 @@
-// A finished TFJob as a JobSet, with one Indexed Job for each role.
+// A finished TFJob, PyTorchJob or JAXJob as a JobSet, with one Indexed Job for each role.
 local merge = import '../util/merge.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
@@ -8,9 +8,23 @@ local podTemplate = import 'pod.libsonnet';
 local unlimited = 2147483647;
 local multiKueue = 'kueue.x-k8s.io/multikueue';
 
+// JobSet needs no Master, so one that is just another worker goes back among them.
+local specsOf(job) =
+  local specs = pods.specs(job.spec);
+  if pods.masterIsWorker(job) && std.objectFields(specs) == ['Master', 'Worker'] && specs.Master { replicas: 1 } == specs.Worker { replicas: 1 }
+  then { Worker: specs.Worker { replicas: pods.totalReplicas(specs) } }
+  else specs;
+
 local rolesOf(job) =
-  local specs = job.spec.tfReplicaSpecs;
-  local roles = [{ name: std.asciiLower(key), count: pods.replicas(specs[key]), spec: specs[key] } for key in std.objectFields(specs)];
+  local specs = specsOf(job);
+  local roles = [{
+    name: std.asciiLower(key),
+    count: pods.replicas(specs[key]),
+    spec: specs[key],
+    // Beside a Master a worker's rank is its index plus one, and a pod cannot add. JobSet does
+    // number its Jobs across roles.
+    hasJobForEachPod: job.kind == 'PyTorchJob' && std.length(specs) > 1,
+  } for key in std.objectFields(specs)];
   std.sort([role for role in roles if role.count > 0], function(role) role.name);
 
 local decidingRole(roles) =
@@ -19,7 +33,7 @@ local decidingRole(roles) =
   assert found != [] : 'a job needs a chief, a master or a worker to decide its success';
   found[0];
 
-local restarts(restartPolicy, limit) =
+local restarts(restartPolicy, limit, trainer) =
   if !std.member(['OnFailure', 'Always', 'ExitCode'], restartPolicy) then { backoffLimit: 0 }
   else {
     // A Job fails when restarts in place reach its limit, as under the operator, but when
@@ -29,27 +43,29 @@ local restarts(restartPolicy, limit) =
     podReplacementPolicy: 'Failed',
     [if restartPolicy == 'ExitCode' then 'podFailurePolicy']: { rules: [{
       action: 'FailJob',
-      onExitCodes: { containerName: 'tensorflow', operator: 'In', values: std.range(1, 127) },
+      onExitCodes: { containerName: trainer, operator: 'In', values: std.range(1, 127) },
     }] },
   };
 
 local replicatedJob(job, role, roles) =
   local policy = values.get(job.spec, 'runPolicy', {});
-  local restartPolicy = values.get(role.spec, 'restartPolicy');
+  local kind = pods.kindOf(job.spec), written = values.get(role.spec, 'restartPolicy', '');
+  local restartPolicy = if written == '' then kind.defaultRestartPolicy else written;
+  local podCount = if role.hasJobForEachPod then 1 else role.count;
   local endsWithWorker0 =
-    role.name == 'worker' && decidingRole(roles) == 'worker' && role.count > 1
+    kind.name == 'TFJob' && role.name == 'worker' && decidingRole(roles) == 'worker' && role.count > 1
     && values.get(job.spec, 'successPolicy') != 'AllWorkers';
   {
     name: role.name,
-    replicas: 1,
+    replicas: role.count / podCount,
     template: {
-      spec: restarts(restartPolicy, values.get(policy, 'backoffLimit')) + values.compact({
+      spec: restarts(restartPolicy, values.get(policy, 'backoffLimit'), kind.container) + values.compact({
         completionMode: 'Indexed',
-        completions: role.count,
-        parallelism: role.count,
+        completions: podCount,
+        parallelism: podCount,
         activeDeadlineSeconds: values.get(policy, 'activeDeadlineSeconds'),
         successPolicy: if endsWithWorker0 then { rules: [{ succeededIndexes: '0' }] },
-        template: podTemplate(role, roles) + {
+        template: podTemplate(job, role, roles) + {
           spec+: { restartPolicy: if std.member(['OnFailure', 'Always'], restartPolicy) then 'OnFailure' else 'Never' },
         },
       }),
@@ -84,7 +100,7 @@ local replicatedJob(job, role, roles) =
       ],
     },
 
-  // The objects that take the TFJob's place.
+  // The objects that take the job's place.
   objects(finishedJob)::
     local job = values.once(finishedJob);
     local queue = values.dig(job.spec, ['runPolicy', 'schedulingPolicy', 'queue']);

@@ -1,10 +1,11 @@
-// A finished TFJob as a Kubeflow Trainer v2 TrainJob, and a TrainingRuntime that holds its JobSet.
+// A finished job as a Kubeflow Trainer v2 TrainJob, and a TrainingRuntime that holds its JobSet.
 //
 // No role is marked as Trainer's `trainer` step. That would need the container to be named `node`,
-// and would let `numNodes` change a count that TF_CONFIG has fixed.
+// and would let `numNodes` change a count that the pods' variables have fixed.
 //
 // The TTL is left out: Trainer 2.3 would make the deleted JobSet again, and train once more.
 local nodes = import '../util/nodes.libsonnet';
+local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
 local jobset = import 'jobset.libsonnet';
 
@@ -22,13 +23,13 @@ local runtimeMetadata(metadata) =
   };
 
 {
-  // The objects that take the TFJob's place.
+  // The objects that take the job's place.
   objects(finishedJob)::
     local job = values.once(finishedJob);
     local metadata = jobset.metadata(job);
     local gang = values.dig(job.spec, ['runPolicy', 'schedulingPolicy']);
     local queue = values.get(gang, 'queue');
-    local schedulers = [values.get(role.template.spec, 'schedulerName') for role in std.objectValues(job.spec.tfReplicaSpecs)];
+    local schedulers = [values.get(role.template.spec, 'schedulerName') for role in std.objectValues(pods.specs(job.spec))];
     local isVolcano = queue != null || std.member(schedulers, 'volcano');
     local runtime = {
       apiVersion: apiVersion,

@@ -20,7 +20,7 @@ local s3(name, bucket, prefix, mountPath, subPath, readOnly, roles) =
   local volumeName(job) = std.join('-', [values.get(job.metadata, 'namespace'), storage.claimNameOf(job, name)]);
   local hasAccount(job) = values.some([
     values.get(spec.template.spec, 'serviceAccountName') != null
-    for spec in std.objectValues(job.spec.tfReplicaSpecs)
+    for spec in std.objectValues(pods.specs(job.spec))
   ]);
   storage.claim(name, mountPath, null, subPath, readOnly, roles)
   + storage.withClaim(name, null, function(job) claimSpec { volumeName: volumeName(job) })

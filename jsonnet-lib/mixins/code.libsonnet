@@ -75,6 +75,18 @@ local installing(requirements, folder) =
     assert command != [] : 'requirements need an entrypoint or a command';
     trainer { command: script.installer + arguments + ['--'] + command[std.length(script.installation(trainer)):] });
 
+// The trainer of each framework's kind is named after the framework.
+local starting(entrypoint, runtime, roles) = pods.dependingOn(function(spec, job)
+  local kind = pods.kindOf(spec), framework = kind.container;
+  local file = if framework == 'tensorflow' then 'bootstrap.py' else 'distributed.py';
+  assert std.member(['tensorflow', 'pytorch', 'jax'], framework) :
+         '`code.entrypoint` starts TensorFlow, PyTorch or JAX, and this is a %s; fix: Use `command`.' % kind.name;
+  assert std.objectHas(runtime, file) : 'runtime needs the text of ' + file;
+  pods.patchTrainer(roles, {
+    command: ['python3', '-u', script.runtimeFolder + '/' + file]
+             + (if framework == 'tensorflow' then [] else [framework]) + [script.operand(entrypoint)],
+  }));
+
 local options = {
   files: {},
   git: null,
@@ -93,8 +105,8 @@ local options = {
   //   path: the folder to work in and import from; within the files or the clone, if relative.
   //   entrypoint: 'module:function', for `roles`; by default every role.
   //   requirements: a list for pip, or the path of a requirements file.
-  //   runtime: by name, the texts of tfgen/runtime/bootstrap.py for an entrypoint, and of
-  //     install.py for requirements.
+  //   runtime: by name, the texts of tfgen/runtime/bootstrap.py for an entrypoint, with
+  //     distributed.py under PyTorch or JAX, and of install.py for requirements.
   code(settings, roles=null)::
     local given = options + values.compact(settings);
     local hasSource = std.length(given.files) > 0 || given.git != null;
@@ -107,9 +119,7 @@ local options = {
       shipped(given.files, given.runtime),
       if given.git != null then git.clone(given.git, given.revision, given.secret),
       if folder != null then workingIn(folder),
-      if given.entrypoint != null then needing('bootstrap.py', pods.patchTrainer(roles, {
-        command: ['python3', '-u', script.runtimeFolder + '/bootstrap.py', script.operand(given.entrypoint)],
-      })),
+      if given.entrypoint != null then needing('bootstrap.py', starting(given.entrypoint, given.runtime, roles)),
       if given.requirements != [] then needing('install.py', installing(given.requirements, if root == null then folder else root)),
     ]),
 }

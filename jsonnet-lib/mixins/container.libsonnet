@@ -1,4 +1,4 @@
-// Settings of the container named `tensorflow`. Sidecars are left alone.
+// Settings of the container that trains. Sidecars are left alone.
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
 local gangRequests = import 'gang-requests.libsonnet';

@@ -12,5 +12,4 @@ local requested(container) =
 
 local everyRole = pods.edit(null, function(template) template { spec+: { containers: std.map(requested, super.containers) } });
 
-pods.editSpec(function(old, job)
-  if values.dig(old, ['runPolicy', 'schedulingPolicy']) == null then old else (job { spec: old } + everyRole).spec)
+pods.dependingOn(function(spec, job) if values.dig(spec, ['runPolicy', 'schedulingPolicy']) != null then everyRole)

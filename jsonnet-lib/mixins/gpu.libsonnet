@@ -25,10 +25,11 @@ local withSharedMemory(template, shm) =
   local staysAsItIs = values.some([each.mountPath == '/dev/shm' && (each.name != shmVolume || shm == null) for each in mounts]);
   local memory = { medium: 'Memory' } + if shm == null || std.isBoolean(shm) then {} else { sizeLimit: values.text(shm) };
   local deletion = if shm == false then { '$patch': 'delete' } else {};
-  if staysAsItIs then template else merge(template, pods.fragment(
+  if staysAsItIs then template else pods.merged(
+    template,
     { volumes: [{ name: shmVolume, emptyDir: memory } + deletion] },
     { volumeMounts: [{ name: shmVolume, mountPath: '/dev/shm' } + deletion] },
-  ));
+  );
 
 {
   // Gives each pod GPUs, the toleration for GPU nodes and a memory-backed /dev/shm.

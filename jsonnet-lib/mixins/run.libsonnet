@@ -6,6 +6,13 @@ local roleMixins = import 'roles.libsonnet';
 
 local policy(fields) = pods.patchJob('spec', { runPolicy: fields });
 
+// Sets a field of the spec that only one kind has.
+local ownField(kind, setting, fields) = pods.dependingOn(function(spec, job)
+  local actual = pods.kindOf(spec).name;
+  assert actual == kind || values.compact(fields) == {} :
+         'only a %s has `run.%s`, and this is a %s; fix: Remove it, or give the overlay a `target`.' % [kind, setting, actual];
+  pods.patchJob('spec', fields));
+
 {
   // The operator has no timer and notices its deadline only on some other event. The kubelet
   // enforces each pod's, which is such an event.
@@ -32,12 +39,15 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: fields });
   ttl(duration):: policy({ ttlSecondsAfterFinished: values.seconds(duration) }),
 
   // Without a chief: 'Worker0' succeeds when that pod does, 'AllWorkers' when they all have.
-  successPolicy(name):: pods.patchJob('spec', { successPolicy: if name != 'Worker0' then name }),
+  successPolicy(name):: ownField('TFJob', 'successPolicy', { successPolicy: if name != 'Worker0' then name }),
 
   suspend(isSuspended=true):: policy({ suspend: isSuspended }),
 
   // Lets workers come and go while the job runs.
-  dynamicWorkers(isEnabled=true):: pods.patchJob('spec', { enableDynamicWorker: isEnabled }),
+  dynamicWorkers(isEnabled=true):: ownField('TFJob', 'dynamicWorkers', { enableDynamicWorker: isEnabled }),
+
+  // How many processes torchrun starts in each pod of a PyTorchJob: a number, 'auto', 'cpu' or 'gpu'.
+  processes(count):: ownField('PyTorchJob', 'processes', { nprocPerNode: values.text(count) }),
 
   // The controller that runs the job, for MultiKueue.
   managedBy(controller):: policy({ managedBy: controller }),

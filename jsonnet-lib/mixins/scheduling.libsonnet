@@ -48,7 +48,7 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: { schedulingPolicy: fi
   //   minResources, priorityClass: as in the job's `schedulingPolicy`.
   gang(minAvailable=null, timeout=null, minResources=null, priorityClass=null):: pods.editSpec(function(old, job)
     merge(old, { runPolicy: { schedulingPolicy: values.compact({
-      minAvailable: if minAvailable == null then pods.totalReplicas(old.tfReplicaSpecs) else minAvailable,
+      minAvailable: if minAvailable == null then pods.totalReplicas(pods.specs(old)) else minAvailable,
       scheduleTimeoutSeconds: values.seconds(timeout),
       minResources: minResources,
       priorityClass: priorityClass,

@@ -29,9 +29,9 @@ local keyFolder = '/secret/gcp-credentials';
       if name != null then name else if own != 'default' then own else naming.baseName(job);
     // Azure's webhook acts only on pods with this label.
     local azure = if azureClientId == null then {} else { metadata: { labels: { 'azure.workload.identity/use': 'true' } } };
-    local chosen(key) = roles == null || std.member(std.map(std.asciiLower, roles), std.asciiLower(key));
+    local chosen(role) = roles == null || std.member(std.map(std.asciiLower, roles), role);
     {
-      local specs = super.spec.tfReplicaSpecs,
+      local specs = pods.specs(super.spec),
       local metadata = super.metadata,
       local job = { metadata: metadata },
       companions+:: {
@@ -40,7 +40,7 @@ local keyFolder = '/secret/gcp-credentials';
           kind: 'ServiceAccount',
           metadata: { name: account } + if annotations == {} then {} else { annotations: annotations },
         }
-        for account in std.set([nameFor(specs[key].template, job) for key in std.objectFields(specs) if chosen(key)])
+        for account in std.set([nameFor(specs[key].template, job) for key in std.objectFields(specs) if chosen(pods.roleOf(key, job))])
       },
     } + pods.editWithJob(roles, function(template, job)
       merge(template, azure { spec: { serviceAccountName: nameFor(template, job), serviceAccount: null } })),

@@ -33,7 +33,7 @@ local placed(template, part, selector) =
 local following(template, leader) =
   // Without this, a CUDA image that asked for no GPU can take the memory of them all.
   local hidden = if devices.count(template) == 0 then { env: [{ name: 'NVIDIA_VISIBLE_DEVICES', value: 'void' }] } else {};
-  merge(template, pods.fragment(nodes.choice(leader.spec), hidden));
+  pods.merged(template, nodes.choice(leader.spec), hidden);
 
 {
   isMember:: isMember,
@@ -41,7 +41,7 @@ local following(template, leader) =
   join(roles):: pods.patch(roles, { metadata: { labels: { [label]: 'leader' } } }) + $.settle,
 
   settle:: pods.editSpec(function(old, job)
-    local specs = old.tfReplicaSpecs;
+    local specs = pods.specs(old);
     local members = [key for key in std.objectFields(specs) if isMember(specs[key])];
     local need(key) = devices.count(specs[key].template) * pods.replicas(specs[key]);
     local leader = std.sort(members, need)[std.length(members) - 1];
@@ -52,5 +52,5 @@ local following(template, leader) =
       if key == leader || need(leader) == 0 then placed(template, 'leader', anyMember)
       else placed(following(template, specs[leader].template), 'follower', if isGang then anyMember else aLeader);
     if members == [] then old
-    else old { tfReplicaSpecs: specs + { [key]: specs[key] { template: settled(key) } for key in members } }),
+    else pods.withSpecs(old, specs + { [key]: specs[key] { template: settled(key) } for key in members })),
 }

@@ -1,4 +1,4 @@
-// Volumes, mounted in the container named `tensorflow`. Every mixin takes:
+// Volumes, mounted in the trainer. Every mixin takes:
 //   name: the volume's. One of that name is replaced.
 //   mountPath, subPath, readOnly: as in a volume mount.
 //   roles: who mounts it; by default every role.

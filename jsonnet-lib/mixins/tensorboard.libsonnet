@@ -31,7 +31,7 @@ local holding(mounts, folder) =
 // A label for the pods that hold the logs' disk, if that is a single-node one.
 local diskLabel(job, companions, logDir) =
   local all = auxiliary.template(job, {});
-  local specs = std.objectValues(job.spec.tfReplicaSpecs);
+  local specs = std.objectValues(pods.specs(job.spec));
   local claims = std.prune([values.dig(volumeOf(all, each), ['persistentVolumeClaim', 'claimName']) for each in holding(mountsOf(all), logDir)]);
   local isShared(each) = each.kind == 'PersistentVolumeClaim' && [each.metadata.name] == claims && each.spec.accessModes != ['ReadWriteOnce'];
   if claims != [] && std.filter(singleNode.isMember, specs) != [] && std.filter(isShared, std.objectValues(companions)) == []

@@ -30,7 +30,7 @@ local isForTrainers(variable) =
   // A step's Job with the job's queue and retries, and the trainer's CPU and memory where it names
   // none. A namespace with a quota refuses a pod without them.
   likeJob(job, step)::
-    local typical = roleMixins.typical(job.spec.tfReplicaSpecs).template;
+    local typical = roleMixins.typical(pods.specs(job.spec)).template;
     local container = step.spec.template.spec.containers[0], own = values.get(container, 'resources', {});
     local unnamed = [name for name in ['cpu', 'memory'] if !values.some([name in part for part in std.objectValues(values.compact(own))])];
     local resources = values.filled({
@@ -52,7 +52,7 @@ local isForTrainers(variable) =
 
   // A pod template whose one container is the trainer's, changed by the fragment `container`.
   template(job, container)::
-    local specs = values.once(job.spec.tfReplicaSpecs);
+    local specs = values.once(pods.specs(job.spec));
     local typical = roleMixins.typical(specs).template;
     local templates = [typical] + [specs[key].template for key in std.objectFields(specs)];
     local trainer = pods.trainer(typical);

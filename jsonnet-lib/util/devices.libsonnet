@@ -1,6 +1,5 @@
 // What a pod template has for its accelerators, and the same template without them.
 local platforms = import '../tables/platforms.libsonnet';
-local merge = import 'merge.libsonnet';
 local nodes = import 'nodes.libsonnet';
 local pods = import 'pods.libsonnet';
 local values = import 'values.libsonnet';
@@ -57,22 +56,23 @@ local withoutResources(template, names) = pods.withTrainer(template, function(tr
 
   withoutGpus(template)::
     local names = $.gpusIn(template, 'limits');
-    local unmounted = merge($.withoutGpuAmounts(template), pods.fragment(
+    local unmounted = pods.merged(
+      $.withoutGpuAmounts(template),
       { volumes: [{ name: $.shmVolume, '$patch': 'delete' }] },
       { volumeMounts: [
         { mountPath: each.mountPath, '$patch': 'delete' }
         for each in values.get(pods.trainer(template), 'volumeMounts', [])
         if each.name == $.shmVolume
       ] },
-    ));
+    );
     if names == [] then unmounted else nodes.release(unmounted, gpuLabels, std.map($.taintOf, names) + platformTaints),
 
   withoutSlice(template)::
-    local isForSlice(name) = std.startsWith(name, 'TPU_') || std.member(name, 'PLUGGABLE_DEVICE') || name == 'TFGEN_JOB_NAME';
+    local isForSlice(name) = std.startsWith(name, 'TPU_') || std.member(name, 'PLUGGABLE_DEVICE') || std.member(['TFGEN_JOB_NAME', 'PJRT_DEVICE'], name);
     local labels = ['cloud.google.com/gke-' + each for each in ['tpu-accelerator', 'tpu-topology', 'nodepool']];
     local unset = [{ name: each.name, '$patch': 'delete' } for each in values.get(pods.trainer(template), 'env', []) if isForSlice(each.name)];
     local metadata = values.get(template, 'metadata', {});
     local unlabelled = template { metadata: values.filled(metadata { labels: values.without(values.get(metadata, 'labels', {}), [$.sliceLabel]) }) };
     if !std.objectHas(amounts(template, 'limits'), $.tpuResource) then template
-    else nodes.release(merge(withoutResources(unlabelled, [$.tpuResource]), pods.fragment({}, { env: unset })), labels, [$.tpuResource]),
+    else nodes.release(pods.merged(withoutResources(unlabelled, [$.tpuResource]), {}, { env: unset }), labels, [$.tpuResource]),
 }

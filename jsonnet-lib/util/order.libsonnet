@@ -46,9 +46,9 @@ local reordered(new, old, orders) =
   // Applies the mixin. A list that was in order stays so; one in an author's own order is
   // only appended to.
   apply(job, mixin)::
-    local before = job.spec.tfReplicaSpecs;
+    local before = pods.specs(job.spec);
     job + mixin + pods.editRoles(null, function(spec, role, _)
-      local old = ([before[key] for key in std.objectFields(before) if std.asciiLower(key) == role] + [spec])[0].template;
+      local old = ([before[key] for key in std.objectFields(before) if pods.roleOf(key, job) == role] + [spec])[0].template;
       local template = pods.withTrainer(spec.template, function(trainer)
         reordered(trainer, pods.trainer(old), trainerOrders));
       local pod = reordered(template.spec, old.spec, podOrders);
