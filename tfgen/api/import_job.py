@@ -1,4 +1,4 @@
-"""`tfgen.import_job`: a TFJob of any version to a job file."""
+"""`tfgen.import_job`: a TFJob of any version, a PyTorchJob or a JAXJob to a job file."""
 
 from dataclasses import dataclass
 
@@ -10,14 +10,14 @@ from tfgen.importer.documents import import_documents
 
 @dataclass(frozen=True)
 class ImportedJob:
-    """`text` is YAML: a job file for each TFJob, then the objects that those do not make."""
+    """`text` is YAML: a job file for each job, then the objects that those do not make."""
 
     text: str
     findings: list[Finding]
 
 
 def import_job(path: StrPath) -> ImportedJob:
-    """The shortest job file found that generates the file's TFJob. Raises InputError."""
+    """The shortest job file found that generates the file's job. Raises InputError."""
     source = read_source(path)
     text, findings = import_documents(parse(source), source.name, expand)
     return ImportedJob(text, in_order(findings))

@@ -11,6 +11,8 @@ from tfgen.jobfile.schema import for_editors
 TEMPLATES = {
     "job": bundled_folder("templates/job"),
     "script": bundled_folder("templates/script"),
+    "pytorch": bundled_folder("examples/pytorch"),
+    "jax": bundled_folder("examples/jax"),
     "kustomize": bundled_folder("examples/gitops"),
 }
 EDITOR_SCHEMA = ".tfgen.schema.json"
@@ -22,7 +24,7 @@ def init(folder: StrPath = ".", template: str = "job") -> list[Path]:
     files = {
         Path(folder, file.relative_to(source)): file.read_bytes()
         for file in sorted(source.rglob("*"))
-        if file.is_file() and "__pycache__" not in file.parts
+        if file.is_file() and "__pycache__" not in file.parts and file.name != "expected.yaml"
     }
     if taken := [str(path) for path in files if path.exists() or path.is_symlink()]:
         raise TfgenError(f"{taken[0]} exists already; name another folder: tfgen init DIR")

@@ -9,9 +9,10 @@ from tfgen.cli.terminal import print_findings, print_output
 @click.command("import")
 @click.argument("file")
 def command(file: str) -> None:
-    """Turn a TFJob of any version into a job file that generates the same job.
+    """Turn a TFJob, PyTorchJob or JAXJob into a job file that generates the same job.
 
-    FILE may also hold the job's claims and account; - is standard input.
+    A TFJob may be of any version. FILE may also hold
+    the job's claims and account; - is standard input.
     """
     imported = import_job(file)
     print_findings(imported.findings)

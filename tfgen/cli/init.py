@@ -6,6 +6,8 @@ import click
 _NEXT_COMMANDS = {
     "job": ("tfgen generate", "job.yaml"),
     "script": ("tfgen generate", "job.yaml"),
+    "pytorch": ("tfgen generate", "job.yaml"),
+    "jax": ("tfgen generate", "job.yaml"),
     "kustomize": ("kustomize build --enable-alpha-plugins --enable-exec", "overlays/dev"),
 }
 
@@ -16,7 +18,8 @@ _NEXT_COMMANDS = {
     "--template",
     type=click.Choice(list(_NEXT_COMMANDS)),
     default="job",
-    help="A job file for an image, one that ships a script, or a GitOps repository.",
+    help="A job file for an image, one that ships a TensorFlow, PyTorch or JAX script, or a "
+    "GitOps repository.",
 )
 def command(folder: str, template: str) -> None:
     """Write a commented job file to start from."""

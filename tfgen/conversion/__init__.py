@@ -12,9 +12,9 @@ APIS = ("tfjob", "jobset", "trainjob")
 
 
 def convert(documents: Sequence[Document], api: str) -> tuple[list[Document], list[Finding]]:
-    """The documents with each v1 TFJob, which should have been checked, in that API.
+    """The documents with each TFJob, PyTorchJob and JAXJob, once checked, in that API.
 
-    Other documents come back as the same objects, and so does a TFJob that cannot be converted.
+    Other documents come back as the same objects, and so does a job that cannot be converted.
     Errors are among the findings.
     """
     if api not in APIS:

@@ -1,15 +1,17 @@
-"""Finds the TFJobs, has the jsonnet library convert them, and gathers the findings."""
+"""Finds the jobs, has the jsonnet library convert them, and gathers the findings."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfgen.checks.checker import ignored_by
 from tfgen.checks.embedded.sites import find_sites
 from tfgen.conversion.differences import differences, stale_in_job, stale_in_neighbour
-from tfgen.conversion.obstacles import name_faults, obstacles
-from tfgen.conversion.rules import EMBEDDED, NOT_CONVERTIBLE
+from tfgen.conversion.obstacles import is_convertible, name_faults, obstacles
+from tfgen.conversion.rules import EMBEDDED, KIND_STAYS, NOT_CONVERTIBLE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import Finding, in_order
+from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.render.library import LibraryError, call_library
+from tfgen.workloads.kinds import replica_layout
 
 
 class Conversion:
@@ -23,15 +25,19 @@ class Conversion:
         results = [result for document in documents for result in self._converted(document)]
         for document in self._neighbours:
             self._report(document, _embedded_jobs(document))
-            # Without a TFJob, the operator's labels are those of some other kind of job.
+            # Without a converted job, the operator's labels are those of some other job.
             if self._jobs:
                 self._report(document, stale_in_neighbour(document, self._jobs))
         return results, in_order(self._findings)
 
     def _converted(self, document: Document) -> list[Document]:
-        if document.kind == "TFJob":
+        if is_convertible(document):
             objects = self._replacements(document)
             return [document.with_data(each) for each in objects] or [document]
+        if replica_layout(document.kind):
+            message = f"this {document.kind} is not converted"
+            self._report(document, [KIND_STAYS.at(document.locate(("kind",)), message)])
+            return [document]
         items = dig(document.data, "items")
         if not (document.kind.endswith("List") and isinstance(items, list)):
             self._neighbours.append(document)
@@ -54,7 +60,7 @@ class Conversion:
             return []
         self._jobs.append(job)
         self._findings += name_faults(job, objects)
-        self._report(job, [*differences(job, self._api), *stale_in_job(job, objects)])
+        self._report(job, [*differences(job, objects, self._api), *stale_in_job(job, objects)])
         return objects
 
     def _report(self, document: Document, warnings: Iterable[Finding]) -> None:
@@ -63,5 +69,6 @@ class Conversion:
 
 def _embedded_jobs(document: Document) -> Iterator[Finding]:
     for site in find_sites(document.data) if isinstance(document.data, dict) else ():
-        if "TFJob" in str(dig(document.data, *site.path)):
-            yield EMBEDDED.at(document.locate(site.path), "this embedded TFJob stays a TFJob")
+        text = str(dig(document.data, *site.path))
+        for kind in (kind for kind in FRAMEWORK_KINDS.values() if kind in text):
+            yield EMBEDDED.at(document.locate(site.path), f"this embedded {kind} stays a {kind}")

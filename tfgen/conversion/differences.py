@@ -1,10 +1,10 @@
-"""Warnings on what a JobSet or TrainJob does differently from the TFJob that it came from."""
+"""Warnings on what a JobSet or TrainJob does differently from the job that it came from."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from tfgen.conversion.obstacles import ROLES, Fault, replicas, running_roles
+from tfgen.conversion.obstacles import Fault, layout_of, replicas, roles_path, running_roles
 from tfgen.conversion.rules import DIFFERS, OPERATOR_REFERENCE
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding
@@ -15,8 +15,9 @@ GANG = (*POLICY, "schedulingPolicy")
 _LABEL = re.compile(r"training\.kubeflow\.org/[a-z-]+")
 
 
-def differences(job: Document, api: str) -> list[Finding]:
+def differences(job: Document, converted: list[Object], api: str) -> list[Finding]:
     found = [*_endings(job, api), *_restarts(job), *_host_names(job), *_gang(job, api)]
+    found += _jobs_of_one_pod(job, converted, api)
     return [DIFFERS.at(job.locate(path), message, fix) for path, message, fix in found]
 
 
@@ -32,8 +33,8 @@ def _endings(job: Document, api: str) -> Iterator[Fault]:
         yield (*POLICY, "cleanPodPolicy"), message, fix
     elif clean == "None" and _pod_count(job) > 1:
         message = (
-            "`cleanPodPolicy: None`, a TFJob's default, has no equivalent: pods that still run, "
-            "such as an evaluator, are deleted when the job ends"
+            "`cleanPodPolicy: None`, the operator's default, has no equivalent: pods that still "
+            "run, such as an evaluator, are deleted when the job ends"
         )
         has_evaluator = "evaluator" in map(str.lower, running_roles(job))
         fix = "Have the deciding pod wait for it." if has_evaluator else "Set it to `Running`."
@@ -48,16 +49,25 @@ def _endings(job: Document, api: str) -> Iterator[Fault]:
             "and a worker's failure fails the job"
         )
         yield ("spec", "enableDynamicWorker"), message, "Keep a job that must resize as a TFJob."
+    if dig(job.data, "spec", "elasticPolicy") is not None:
+        message = (
+            "the pods still meet by torchrun's rendezvous, but nothing resizes the job, and the "
+            "success of one worker no longer ends it"
+        )
+        yield ("spec", "elasticPolicy"), message, "Keep a job that must resize as a PyTorchJob."
 
 
 def _restarts(job: Document) -> Iterator[Fault]:
-    policies = {key: role.get("restartPolicy") for key, role in running_roles(job).items()}
+    default = layout_of(job).default_restart_policy
+    policies = {
+        key: role.get("restartPolicy") or default for key, role in running_roles(job).items()
+    }
     for key in (key for key, policy in policies.items() if policy == "Always"):
         message = "`Always` becomes `OnFailure`: a container that exits with 0 is not restarted"
-        yield (*ROLES, key, "restartPolicy"), message, None
+        yield (*roles_path(job), key, "restartPolicy"), message, None
     limit = dig(job.data, *POLICY, "backoffLimit")
-    restarting = [key for key, policy in policies.items() if policy and policy != "Never"]
-    if limit and len(restarting) > 1:
+    restarting = [key for key, policy in policies.items() if policy != "Never"]
+    if limit and len(restarting) > 1 and job.kind == "TFJob":
         message = (
             f"the limit on restarts holds for each of {listed(restarting, 'and')}, "
             "no longer for their sum"
@@ -68,12 +78,26 @@ def _restarts(job: Document) -> Iterator[Fault]:
         yield (*POLICY, "backoffLimit"), message, "Raise it if pods are often preempted."
 
 
+def _jobs_of_one_pod(job: Document, converted: list[Object], api: str) -> Iterator[Fault]:
+    """Beside a Master with a template of its own, each PyTorch worker becomes a Job."""
+    spec = dig(converted, 0, "spec", "template", "spec") or converted[0]["spec"]
+    job_count = sum(role["replicas"] for role in spec["replicatedJobs"])
+    if job.kind != "PyTorchJob" or job_count == 1:
+        return
+    if dig(job.data, *POLICY, "backoffLimit"):
+        message = "the limit on restarts holds for each pod, no longer for their sum"
+        yield (*POLICY, "backoffLimit"), message, "Lower it if the total matters."
+    if api == "trainjob" and dig(job.data, *GANG) is not None and job_count > 2:
+        message = f"Trainer counts one Job of each role, so the gang has 2 of the {job_count} pods"
+        yield GANG, message, "Use a Kueue queue, or a job file with only `roles: {worker: N}`."
+
+
 def _host_names(job: Document) -> Iterator[Fault]:
     for key, role in running_roles(job).items():
         for field in ("hostname", "subdomain"):
             if dig(role, "template", "spec", field):
                 message = f"JobSet gives each pod its own {quoted(field)}, in place of this one"
-                yield (*ROLES, key, "template", "spec", field), message, "Remove it."
+                yield (*roles_path(job), key, "template", "spec", field), message, "Remove it."
 
 
 def _gang(job: Document, api: str) -> Iterator[Fault]:
@@ -102,7 +126,7 @@ def _gang(job: Document, api: str) -> Iterator[Fault]:
 def stale_in_job(job: Document, converted: list[Object]) -> Iterator[Finding]:
     """The operator's labels and host names that the conversion left in the pod templates."""
     left = {(_field(path), text) for path, text in _texts(converted, ())}
-    for path, text in _texts(dig(job.data, *ROLES), ROLES):
+    for path, text in _texts(dig(job.data, *roles_path(job)), roles_path(job)):
         if (_field(path), text) in left:
             yield from _stale(job, path, text, [job], with_variables=True)
 
@@ -121,14 +145,17 @@ def _stale(
     hosts = re.finditer(r"(?<![\w-])([a-z0-9-]+|\$\(\w+\))-([a-z]+)-(\d+|\$\(\w+\))(?![\w-])", text)
     for host in hosts:
         name, role, index = host.groups()
-        is_ours = any(
-            role in map(str.lower, running_roles(job))
-            and (name == job.data["metadata"].get("name") or (with_variables and "$" in name))
+        owners = [
+            job.kind
             for job in jobs
-        )
-        if is_ours:
+            if role in map(str.lower, running_roles(job))
+            and (name == job.data["metadata"].get("name") or (with_variables and "$" in name))
+        ]
+        if owners:
             message = f"under JobSet there is no pod or Service {quoted(host[0])}"
             fix = f"If it is a host, write `{name}-{role}-0-{index}.{name}`."
+            if owners[0] == "PyTorchJob":
+                fix = "Use the host names of the converted job; `$(MASTER_ADDR)` is rank 0's."
             yield OPERATOR_REFERENCE.at(document.locate(path), message, fix)
             return
 

@@ -5,9 +5,9 @@ from tfgen.findings import declare_rule
 NOT_CONVERTIBLE = declare_rule(
     "jobset-not-convertible",
     "error",
-    reason="A JobSet's TF_CONFIG lists every pod, so the conversion needs a whole kubeflow.org/v1 "
-    "TFJob with fixed counts and a role that decides its success.",
-    fix="Correct the TFJob, or keep it as a TFJob.",
+    reason="Each pod of a JobSet is told its place in the job, so the conversion needs a whole "
+    "kubeflow.org/v1 job with fixed counts and a role that decides its success.",
+    fix="Correct the job, or keep its kind.",
 )
 NAME_TOO_LONG = declare_rule(
     "jobset-name-too-long",
@@ -30,10 +30,17 @@ OPERATOR_REFERENCE = declare_rule(
     fix="Use the pod labels jobset.sigs.k8s.io/jobset-name, jobset.sigs.k8s.io/replicatedjob-name "
     "and batch.kubernetes.io/job-completion-index.",
 )
+KIND_STAYS = declare_rule(
+    "jobset-kind-stays",
+    "warning",
+    reason="Only TFJobs, PyTorchJobs and JAXJobs are converted, so this job still needs its "
+    "operator.",
+    fix="Keep that operator, or write the JobSet by hand.",
+)
 EMBEDDED = declare_rule(
     "jobset-embedded-tfjob",
     "warning",
-    reason="A TFJob inside a workflow or an experiment is not converted, because the step's "
+    reason="A job inside a workflow or an experiment is not converted, because the step's "
     "conditions, queries and permissions would all have to change with it.",
     fix="Write the step anew with `tfgen pipeline --api`.",
 )

@@ -6,7 +6,9 @@ from typing import Any
 from tfgen.documents import Object, dig
 from tfgen.importer.fields import flags_as_map, trainer_of
 from tfgen.importer.meaning import pod_count
+from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.tpu import GENERATIONS
+from tfgen.workloads.kinds import replica_specs
 
 _TRAINING_ROLES = {"chief", "master", "worker"}
 _MERGED_BY_KEY = ("env", "scheduling")
@@ -15,7 +17,7 @@ _KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
 
 def roles_of(job: Object) -> dict[str, Object]:
-    return {name.lower(): role for name, role in job["spec"]["tfReplicaSpecs"].items()}
+    return {name.lower(): role for name, role in replica_specs(job).items()}
 
 
 def outline(job: Object) -> Object:
@@ -23,6 +25,8 @@ def outline(job: Object) -> Object:
     roles = roles_of(job)
     spec: Object = {"roles": {name: {"replicas": role["replicas"]} for name, role in roles.items()}}
     hoist(spec, "image", {name: trainer_of(r["template"])["image"] for name, r in roles.items()})
+    if job["kind"] != "TFJob":
+        spec["framework"] = next(name for name, k in FRAMEWORK_KINDS.items() if k == job["kind"])
     spec["run"] = _run(job["spec"])
     usual = "OnFailure" if spec["run"].get("retries") else "Never"
     for name, role in roles.items():
@@ -112,6 +116,7 @@ def _run(spec: Object) -> Object:
         "successPolicy": spec.get("successPolicy"),
         "suspend": policy.get("suspend"),
         "dynamicWorkers": spec.get("enableDynamicWorker"),
+        "processes": spec.get("nprocPerNode"),
         "managedBy": policy.get("managedBy"),
     }
     return {key: value for key, value in run.items() if value is not None}

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tfgen.checks.views import TRAINER
 from tfgen.documents import Object, dig
+from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 
 _CLAIM_MODES = {"ReadWriteMany": "shared", "ReadWriteOnce": "single-node"}
 _SINGLE_NODE_LABEL = "tfgen.dev/single-node"
@@ -56,7 +56,7 @@ class Lack:
 
 def trainer_of(template: Object) -> Object:
     containers = dig(template, "spec", "containers") or []
-    return next((each for each in containers if each["name"] == TRAINER), {})
+    return next((each for each in containers if each["name"] in FRAMEWORK_KINDS), {})
 
 
 def flags_as_map(args: list[str]) -> Object | list[str]:

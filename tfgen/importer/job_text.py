@@ -8,11 +8,24 @@ from tfgen.documents import Object, to_yaml
 from tfgen.documents.editor.style import shifted
 from tfgen.documents.scalars import needs_quotes
 from tfgen.importer.fields import READERS
+from tfgen.importer.meaning import has_master_of_workers
+from tfgen.jobfile.frameworks import MASTER_IS_WORKER
+from tfgen.render.hashes import annotated
 
 _WIDTH = 100
 _PLAIN = re.compile(r"(?:[\w/$]|--?\w)[\w./=@:+-]*(?<!:)", re.ASCII)
 _FIELD_ORDER = (
-    *("replicas", "image", *READERS, "platform", "gpu", "tpu", "security", "restartPolicy"),
+    *(
+        "framework",
+        "replicas",
+        "image",
+        *READERS,
+        "platform",
+        "gpu",
+        "tpu",
+        "security",
+        "restartPolicy",
+    ),
     *("roles", "run", "outputs", "tensorboard", "podTemplate"),
 )
 
@@ -21,6 +34,10 @@ def job_text(job_file: Object) -> str:
     spec = _in_order(job_file["spec"])
     roles = {name: _in_order(role) for name, role in spec["roles"].items()}
     spec["roles"] = {n: role if len(role) > 1 else role["replicas"] for n, role in roles.items()}
+    if has_master_of_workers(job_file):
+        job_file = annotated(job_file, {MASTER_IS_WORKER: None})
+    elif spec.get("framework") == "pytorch":
+        spec["roles"] = {"master": 0} | spec["roles"]
     if spec["roles"] == {"worker": 1}:
         del spec["roles"]
     head = {key: value for key, value in job_file.items() if key != "spec"}

@@ -3,9 +3,12 @@
 import re
 from typing import Any
 
-from tfgen.checks.views import TRAINER
 from tfgen.documents import Object, dig
+from tfgen.importer.fields import trainer_of
+from tfgen.jobfile.frameworks import MASTER_IS_WORKER
 from tfgen.migrate.metadata import LAST_APPLIED
+from tfgen.render.hashes import annotated
+from tfgen.workloads.kinds import replica_layout, replica_specs
 
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations", "finalizers")
 # An empty map says nothing here. Elsewhere, as in `emptyDir: {}`, it does.
@@ -32,20 +35,39 @@ def plain_job(job: Object) -> Object:
     job = plain_object(job)
     spec = job["spec"]
     policy = spec["runPolicy"] = {"cleanPodPolicy": "None"} | spec.get("runPolicy", {})
-    if spec.get("successPolicy") == "":
-        del spec["successPolicy"]
-    for role in spec["tfReplicaSpecs"].values():
+    for field, default in (("successPolicy", ""), ("nprocPerNode", "auto")):
+        if spec.get(field) == default:
+            del spec[field]
+    layout, roles = replica_layout(job["kind"]), replica_specs(job)
+    assert layout is not None
+    for role in roles.values():
         role.setdefault("replicas", 1)
-        role["restartPolicy"] = role.get("restartPolicy") or "Never"
+        role["restartPolicy"] = role.get("restartPolicy") or layout.default_restart_policy
         role["template"]["spec"].pop("restartPolicy", None)
         # In a gang, a job file writes out the requests that Kubernetes gives a pod.
         for container in role["template"]["spec"]["containers"]:
             if "schedulingPolicy" in policy and (limits := dig(container, "resources", "limits")):
                 resources = container["resources"]
                 resources["requests"] = limits | resources.get("requests", {})
-    never_restarts = all(r["restartPolicy"] == "Never" for r in spec["tfReplicaSpecs"].values())
+    never_restarts = all(r["restartPolicy"] == "Never" for r in roles.values())
     if never_restarts and policy.get("backoffLimit") == 0:
         del policy["backoffLimit"]
+    return _with_master_among_workers(job) if has_master_of_workers(job) else job
+
+
+def has_master_of_workers(job: Object) -> bool:
+    return dig(job, "metadata", "annotations", MASTER_IS_WORKER) is not None
+
+
+def _with_master_among_workers(job: Object) -> Object:
+    """As a job file counts them. A Master that differs from the workers stays a role."""
+    roles = replica_specs(job)
+    if "Master" not in roles:
+        return job
+    if roles.get("Worker", roles["Master"]) | {"replicas": 1} != roles["Master"]:
+        return annotated(job, {MASTER_IS_WORKER: None})
+    count = pod_count(job)
+    roles["Worker"] = roles.pop("Master") | {"replicas": count}
     return job
 
 
@@ -54,9 +76,9 @@ def meaning_of(job: Object) -> Object:
     job = plain_job(job)
     if gang := job["spec"]["runPolicy"].get("schedulingPolicy"):
         gang.setdefault("minAvailable", pod_count(job))
-    for role in job["spec"]["tfReplicaSpecs"].values():
-        pod = role["template"]["spec"]
-        pod["containers"].sort(key=lambda container: container["name"] != TRAINER)
+    for role in replica_specs(job).values():
+        pod, trainer = role["template"]["spec"], trainer_of(role["template"])
+        pod["containers"].sort(key=lambda container: container is not trainer)
         for holder in (pod, *pod["containers"]):
             for field in ("volumes", "tolerations", "volumeMounts"):
                 holder.get(field, []).sort(key=lambda item: repr(sorted(item.items())))
@@ -67,7 +89,7 @@ def meaning_of(job: Object) -> Object:
 
 
 def pod_count(job: Object) -> int:
-    return sum(role["replicas"] for role in job["spec"]["tfReplicaSpecs"].values())
+    return sum(role["replicas"] for role in replica_specs(job).values())
 
 
 def _variables(env: list[Object]) -> Object:

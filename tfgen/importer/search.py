@@ -1,4 +1,4 @@
-"""Finds a short job file for a TFJob, by generating from candidates and comparing.
+"""Finds a short job file for a job, by generating from candidates and comparing.
 
 No reader or guess is trusted: what it gets wrong is put right in `podTemplate`, and if that cannot
 be done, it is not used.
@@ -31,7 +31,7 @@ _KEEP_ANNOTATIONS = (
 
 
 class Mismatch(Exception):
-    """The candidate differs from the TFJob at `path`."""
+    """The candidate differs from the job at `path`."""
 
     def __init__(self, path: FieldPath, cause: str = "") -> None:
         self.path = path
@@ -58,7 +58,7 @@ class Search:
         self._expand = cache(lambda text: [each.data for each in expand(parse(Source("", text)))])
 
     def shortest(self) -> Candidate:
-        """Raises Mismatch if no job file gives this TFJob."""
+        """Raises Mismatch if no job file gives this job."""
         start, fields, companions = outline(self._job), list(READERS), self._companions
         try:
             best = self._completed(start, fields, companions)
@@ -81,13 +81,13 @@ class Search:
         return best
 
     def extended(self, candidate: Candidate, fields: Object) -> Candidate:
-        """With fields that add other objects. Raises Mismatch if they change the TFJob too."""
+        """With fields that add other objects. Raises Mismatch if they change the job too."""
         job_file = candidate.job_file | {"spec": candidate.job_file["spec"] | fields}
         self._compared(job_file)
         return Candidate(job_file, candidate.absorbed)
 
     def _compared(self, job_file: Object) -> list[Object]:
-        """The objects that the job file gives beside the TFJob, if that is the wanted one."""
+        """The objects that the job file gives beside the job, if that is the wanted one."""
         job, others = self._generated(job_file)
         if (path := _difference(meaning_of(self._job), meaning_of(job))) is not None:
             raise Mismatch(path)
@@ -115,7 +115,7 @@ class Search:
     def _lacking(self, job_file: Object) -> dict[str, Object]:
         generated = roles_of(plain_job(self._generated(job_file)[0]))
         if generated.keys() != job_file["spec"]["roles"].keys():
-            raise Mismatch(("spec", "tfReplicaSpecs"))
+            raise Mismatch(())
         return {
             name: dict(sorted(patch_between(generated[name]["template"], role["template"]).items()))
             for name, role in roles_of(self._job).items()
@@ -126,7 +126,7 @@ class Search:
             objects = self._expand(job_text(job_file))
         except InputError as error:
             raise Mismatch((), error.findings[0].message) from None
-        job = next(each for each in objects if each["kind"] == "TFJob")
+        job = next(each for each in objects if each["kind"] == self._job["kind"])
         return job, [each for each in objects if each is not job]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tfgen import tpu
 from tfgen.documents import Object
 from tfgen.findings import Finding
+from tfgen.jobfile.frameworks import framework_of
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING, TPU_WITHOUT_TENSORFLOW
 from tfgen.jobfile.scope import Scope
 from tfgen.jobfile.validation import field_name
@@ -67,7 +68,8 @@ def _slice_faults(scope: Scope, options: Object) -> Iterator[Finding]:
     if (platform := scope.spec.get("platform")) in ("eks", "aks"):
         message = f"TPU slices exist only on GKE, but `platform` is {quoted(platform)}"
         yield CONFLICTING_SETTINGS.at(scope.at("tpu", key=True), message)
-    if generation["accelerator"] in ("tpu-v6e-slice", "tpu7x"):
+    is_tensorflow = framework_of(scope.spec) == "tensorflow"
+    if is_tensorflow and generation["accelerator"] in ("tpu-v6e-slice", "tpu7x"):
         message = f"TensorFlow may not run on TPU {kind}"
         yield TPU_WITHOUT_TENSORFLOW.at(scope.at("tpu", "type"), message)
 

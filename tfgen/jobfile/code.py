@@ -8,6 +8,8 @@ from pathlib import Path
 from tfgen.documents import Document, Object, StrPath, Tree, dig
 from tfgen.findings import FieldPath, Finding, InputError, raise_on_errors
 from tfgen.jobfile.code_files import Entry, Shipment, applied_size
+from tfgen.jobfile.frameworks import framework_of
+from tfgen.jobfile.kinds import GENERATOR
 from tfgen.jobfile.layers import Stack
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS, ENTRYPOINT_ROLES, INVALID_SETTING
 from tfgen.jobfile.scope import Scope
@@ -33,6 +35,10 @@ def with_code(spec: Object, stack: Stack, root: StrPath | None = None) -> Object
         for field, name in _SCRIPTS.items()
         if field in code
     }
+    # An overlay may go on a job of any kind, and the library leaves this out of a TFJob.
+    is_for_tensorflow = stack.data.get("kind") == GENERATOR and framework_of(spec) == "tensorflow"
+    if "entrypoint" in code and not is_for_tensorflow:
+        code["runtime"]["distributed.py"] = (_RUNTIME / "distributed.py").read_text("utf-8")
     if "files" in code:
         code["files"] = _files(code, stack, root)
         raise_on_errors(list(_unshipped(code, stack)))
@@ -43,7 +49,7 @@ def command_faults(job: Scope) -> Iterator[Finding]:
     """For a whole job, whose roles must suit the way in which its code is started."""
     code = job.spec.get("code") or {}
     if code.get("entrypoint"):
-        yield from _entrypoint_faults(job)
+        yield from _entrypoint_faults(job) if framework_of(job.spec) == "tensorflow" else ()
     elif code.get("requirements") and not all(role.get("command") for role in job.roles()):
         message = "`code.requirements` are installed before a command, and a role has none"
         fix = "Add `code.entrypoint` or `command`."

@@ -10,6 +10,7 @@ from tfgen.jobfile import parameters as parameter_values
 from tfgen.jobfile.code import command_faults, with_code
 from tfgen.jobfile.coercion import as_text, coerced
 from tfgen.jobfile.consistency import consistency_faults
+from tfgen.jobfile.frameworks import framework_faults
 from tfgen.jobfile.layers import Layer, Stack
 from tfgen.jobfile.overlay import Overlay
 from tfgen.jobfile.overridden import overridden_faults
@@ -42,7 +43,7 @@ class Mixin(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One TFJob to render. `metadata` and `spec` are valid, with parameters replaced."""
+    """One job to render. `metadata` and `spec` are valid, with parameters replaced."""
 
     metadata: Object
     spec: Object
@@ -115,6 +116,7 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
     if not has_errors(faults):
         job = Scope(data["spec"], None, stack.locate)
         faults += _role_faults(job)
+        faults += framework_faults(job)
         faults += command_faults(job)
         faults += tensorboard_faults(data["spec"], stack.locate)
     if has_errors(faults):

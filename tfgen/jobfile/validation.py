@@ -17,6 +17,7 @@ from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING, UNKNOWN_SETTIN
 from tfgen.jobfile.schema import all_fields, child_of, entry_of, resolved, schema_at, types_of
 from tfgen.limits import LIMIT_EXCEEDED
 from tfgen.phrases import closest, described, did_you_mean, listed, quoted
+from tfgen.workloads.kinds import KINDS
 
 _TYPE_NOUNS = {
     "string": "text",
@@ -25,9 +26,10 @@ _TYPE_NOUNS = {
     "array": "a list",
     "object": "a map",
 }
-# What people who know TFJobs write in a job file.
+# What people who know the operator's manifests write in a job file.
 _TFJOB_FIELDS = {
-    "tfReplicaSpecs": "roles",
+    **{kind.replicas.field: "roles" for kind in KINDS.values() if kind.replicas},
+    "nprocPerNode": "run.processes",
     "replicas": "roles.worker",
     "runPolicy": "run",
     "cleanPodPolicy": "run.cleanPods",

@@ -6,6 +6,8 @@ from typing import Any
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
 from tfgen.jobfile import Job
+from tfgen.jobfile.frameworks import FRAMEWORK_KINDS, MASTER_IS_WORKER
+from tfgen.workloads.kinds import replica_layout, replica_specs
 
 # Fields of generated objects, and the job file's fields that they come from.
 _POLICY_FIELDS: dict[Any, FieldPath] = {
@@ -15,6 +17,7 @@ _POLICY_FIELDS: dict[Any, FieldPath] = {
     "ttlSecondsAfterFinished": ("run", "ttl"),
     "enableDynamicWorker": ("run", "dynamicWorkers"),
     "successPolicy": ("run", "successPolicy"),
+    "nprocPerNode": ("run", "processes"),
     "managedBy": ("run", "managedBy"),
     "schedulingPolicy": ("scheduling",),
 }
@@ -45,8 +48,8 @@ def generated_document(data: Object, job: Job) -> Document:
 def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
     """Fields of the job file, the most likely first."""
     kind, name = data.get("kind"), str(dig(data, "metadata", "name"))
-    if kind == "TFJob":
-        yield from _tfjob_causes(data, path, written)
+    if replica_layout(kind):
+        yield from _job_causes(data, path, written)
     elif kind == "ServiceAccount":
         yield ("spec", "serviceAccount")
     elif kind == "ConfigMap":
@@ -72,11 +75,12 @@ def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPat
                 yield from _and_parents(("spec", "storage", volume, field))
 
 
-def _tfjob_causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
+def _job_causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
     if path[:1] == ("metadata",):
         yield from _and_parents(path)
-    elif path[:2] == ("spec", "tfReplicaSpecs") and len(path) > 2:
-        role = ("spec", "roles", str(path[2]).lower())
+    elif len(path) > 2 and dig(data, *path[:2]) is replica_specs(data):
+        is_worker = dig(data, "metadata", "annotations", MASTER_IS_WORKER)
+        role = ("spec", "roles", "worker" if is_worker else str(path[2]).lower())
         if path[3:4] == ("template",):
             yield from _template_causes(dig(data, *path[:4]), path[4:], [role, ("spec",)], written)
         yield from ((*role, *path[3:4]), role, ("spec", "image"))
@@ -107,7 +111,7 @@ def _in_fragment(
             return field, False
         field = (*field, step)
     # The trainer itself is not the fragment's doing, though a fragment may name it.
-    return field, len(path) > 1 and dig(template, *path, "name") != "tensorflow"
+    return field, len(path) > 1 and dig(template, *path, "name") not in FRAMEWORK_KINDS
 
 
 def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
