@@ -2,7 +2,7 @@
 
 import copy
 
-from tfgen.checks import check
+from tfgen.checks import Policy, check
 from tfgen.documents import Source, parse, to_yaml
 
 TRAINER = {"name": "tensorflow", "image": "ranker:1", "resources": {"requests": {"cpu": 1}}}
@@ -61,7 +61,7 @@ def claim(mode, fields="", size="1Gi"):
 def findings_of(objects, **options):
     """For one object or a list of them, written to one file."""
     text = to_yaml(objects if isinstance(objects, list) else [objects])
-    return check(parse(Source("job.yaml", text)), **options)
+    return check(parse(Source("job.yaml", text)), Policy(**options)).findings
 
 
 def rules_of(objects, **options):

@@ -1,10 +1,20 @@
 import copy
 
-from tests.checks.jobs import findings_of, job, role, rules_of, with_container, with_resources
-from tests.checks.mutants import mutants
-from tfgen.checks import check
-from tfgen.checks.checker import Checker
-from tfgen.checks.views import Job
+from tests.checks.jobs import (
+    claim,
+    findings_of,
+    job,
+    role,
+    rules_of,
+    with_container,
+    with_resources,
+    with_volume,
+)
+from tests.checks.mutants import SEED_FILES, mutants
+from tests.support.programs import run
+from tfgen.checks import Policy, check
+from tfgen.checks.schema.compiled import schema_for
+from tfgen.checks.schema.faults import schema_faults
 from tfgen.documents import Document, Source, parse, to_yaml
 
 WORKER = ("spec", "tfReplicaSpecs", "Worker")
@@ -38,6 +48,38 @@ def test_rules_are_silenced_by_argument_or_by_annotation():
     assert rules_of(both, ignore=["unbounded-restarts"]) == ["no-resources"]
 
 
+def test_the_report_says_what_silenced_each_finding():
+    faulty = role("restartPolicy: OnFailure", container="resources: {}")
+    text = to_yaml([job("annotations: {tfgen.dev/ignore: no-resources}", Worker=faulty)])
+    report = check(parse(Source("a", text)), Policy(ignore=["unbounded-restarts"]))
+    assert report.findings == []
+    assert {each.finding.rule: each.by for each in report.silenced} == {
+        "no-resources": "annotation",
+        "unbounded-restarts": "ignore",
+    }
+
+
+def test_rules_see_the_context_but_do_not_judge_it():
+    shared = with_volume("persistentVolumeClaim: {claimName: data}", role_fields="replicas: 2")
+    context = [Document.of(claim("ReadWriteOnce", size="0"), "claim")]
+    report = check([Document.of(shared, "job")], context=context)
+    assert ([each.rule for each in report.findings], report.checked) == (
+        ["one-node-volume-shared"],
+        1,
+    )
+
+
+def test_a_run_on_tfjobs_loads_no_rules_for_workflows_or_other_kinds():
+    script = """
+import sys, tfgen
+tfgen.validate(sys.argv[1])
+print(*sys.modules)
+"""
+    loaded = run("python", "-c", script, SEED_FILES[0], check=True).stdout.split()
+    assert "tfgen.checks.rules.admission" in loaded
+    assert not {"tfgen.checks.rules.hosts", "tfgen.checks.rules.kinds"} & set(loaded)
+
+
 def test_items_of_a_list_are_checked_at_their_own_lines():
     items = [job(), job("name: Bad")]
     [finding] = findings_of({"apiVersion": "v1", "kind": "List", "items": items})
@@ -46,7 +88,7 @@ def test_items_of_a_list_are_checked_at_their_own_lines():
 
 def test_faults_of_reading_are_reported():
     text = to_yaml([job()]) + "kind: TFJob\n"
-    assert [each.rule for each in check(parse(Source("a", text)))] == ["duplicate-key"]
+    assert [each.rule for each in check(parse(Source("a", text))).findings] == ["duplicate-key"]
 
 
 def test_unknown_fields_are_exempt_and_unknown_text_must_still_be_text():
@@ -54,9 +96,9 @@ def test_unknown_fields_are_exempt_and_unknown_text_must_still_be_text():
     texts = [(*TRAINER, "name"), (*TRAINER, "imagePullPolicy")]
 
     def faults(**exempt):
-        checker = Checker()
-        assert isinstance(checker.check_object(Document.of(manifest, "a"), **exempt), Job)
-        return [rule.id for rule, _ in checker._faults]
+        schema = schema_for("kubeflow.org/v1", "TFJob", Policy().release)
+        result = schema_faults(schema, Document.of(manifest, "a"), **exempt)
+        return [rule.id for rule, _ in result.faults]
 
     assert faults(unknown=[(*WORKER, "replicas")], unknown_text=texts) == []
     assert faults(unknown_text=[(*WORKER, "replicas"), *texts]) == ["wrong-type"]
@@ -66,7 +108,7 @@ def test_checking_changes_nothing_and_few_slips_give_several_errors():
     counts = []
     for description, manifest in mutants(1000, seed=1):
         before = copy.deepcopy(manifest)
-        findings = check([Document.of(manifest, "a")])
+        findings = check([Document.of(manifest, "a")]).findings
         assert manifest == before, description
         counts.append(sum(finding.severity == "error" for finding in findings))
     assert sum(count > 1 for count in counts) < len(counts) / 20

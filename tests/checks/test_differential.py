@@ -23,7 +23,7 @@ MISSING_CLASS = re.compile(r"no PriorityClass with name|RuntimeClass .* not foun
 
 
 def errors_of(job):
-    return [each for each in check([Document.of(job, "job")]) if each.severity == "error"]
+    return [each for each in check([Document.of(job, "job")]).findings if each.severity == "error"]
 
 
 def claims_refusal(finding):
@@ -40,7 +40,7 @@ def claims_refusal(finding):
 @pytest.mark.parametrize("job", SEEDS)
 def test_seeds_are_valid(cluster, job):
     assert refusal(cluster, job) is None
-    assert check([Document.of(job, "job")]) == []
+    assert check([Document.of(job, "job")]).findings == []
 
 
 def test_errors_agree_with_the_api_server(cluster):

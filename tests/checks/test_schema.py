@@ -23,7 +23,6 @@ from tfgen.checks.schema.kubernetes import (
     definitions,
     known_versions,
 )
-from tfgen.checks.schema.tfjob import DEFINITIONS
 from tfgen.findings import TfgenError
 
 # The releases whose pod fields were compared with the CRD's.
@@ -64,7 +63,7 @@ def test_the_tfjob_schema_has_the_fields_and_types_of_the_crd(crd, release):
 
 
 def test_every_constraint_is_on_a_field_that_exists():
-    known = definitions(DEFAULT_VERSION) | DEFINITIONS
+    known = definitions(DEFAULT_VERSION)
     for name, fields in CONSTRAINTS.items():
         assert fields.keys() <= known[name]["properties"].keys(), name
 

@@ -34,7 +34,7 @@ CASES = {
 def assert_sound(*paths):
     run("argo", "lint", "--offline", *paths, check=True)
     for path in paths:
-        assert check(read(path)) == []
+        assert check(read(path)).findings == []
 
 
 def test_argo_accepts_every_workflow(tmp_path):

@@ -71,7 +71,7 @@ def checked(
     documents: Sequence[Document], findings: Iterable[Finding] = (), api: str = "tfjob"
 ) -> Manifests:
     """Raises InputError if the checks, or the findings so far, have an error."""
-    found = [*findings, *check(documents), *_non_objects(documents)]
+    found = [*findings, *check(documents).findings, *_non_objects(documents)]
     raise_on_errors(found)
     converted, notes = convert(documents, api)
     raise_on_errors(found + notes)

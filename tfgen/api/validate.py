@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tfgen.api.generate import expand
 from tfgen.build.inputs import followed, read_any
-from tfgen.checks.checker import Checker
+from tfgen.checks import Policy, check
 from tfgen.checks.reports import Report
 from tfgen.checks.sources import Patches, is_chart_template
 from tfgen.documents import Document, StrPath, find_files
@@ -34,18 +34,23 @@ def validate(
     A job file is checked through the objects that it gives, reading only files under `root`.
     Faults are in the report, not raised: one file that cannot be read does not hide the others.
     """
-    checker = Checker(kubernetes_version, ignore)
+    policy = Policy(kubernetes_version, ignore)
     found = _Input(root)
     named = set(map(str, paths))
     for file in dict.fromkeys(map(str, find_files(paths))):
         found.add(file, is_named=file in named)
-    report = checker.run(found.documents)
+    report = check(found.documents, policy)
     checked, skipped = report.checked + found.overlays, found.skipped + Counter(report.not_checked)
     if paths and not (checked or skipped):
         place = Location(STDIN_NAME if paths[0] == "-" else str(paths[0]))
         found.findings.append(NO_DOCUMENTS.at(place, "there is nothing to check"))
-    findings = [finding for finding in found.findings if finding.rule not in ignore]
-    return Report(in_order(findings + report.findings), checked, dict(sorted(skipped.items())))
+    findings, silenced = policy.apply(found.findings)
+    return Report(
+        in_order(findings + report.findings),
+        checked,
+        dict(sorted(skipped.items())),
+        [*silenced, *report.silenced],
+    )
 
 
 class _Input:

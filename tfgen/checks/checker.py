@@ -1,144 +1,65 @@
-"""Takes documents through their schema and then through the rules."""
+"""Takes documents through their schemas, and then through the rules."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from importlib import import_module
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 import tfgen.checks.rules  # noqa: F401 (importing them declares them)
+from tfgen.checks.embedded.placeholders import with_placeholders
 from tfgen.checks.engine import apply_rules
-from tfgen.checks.fields import Fault, masked
-from tfgen.checks.identity import identity_fault
 from tfgen.checks.merging import merge_documents, merge_roles
+from tfgen.checks.policy import Policy, Silenced
 from tfgen.checks.reports import Report
-from tfgen.checks.schema.compiled import Schema, schema_for
-from tfgen.checks.schema.faults import schema_faults
-from tfgen.checks.schema.kubernetes import release_of
 from tfgen.checks.schema.walk import subjects
-from tfgen.checks.views import Job, Manifest, Neighbours
-from tfgen.documents import Document, dig
-from tfgen.findings import FieldPath, Finding, Rule
+from tfgen.checks.targets import Target, targets_in
+from tfgen.checks.views import Neighbours
+from tfgen.documents import Document
+from tfgen.findings import Finding
 from tfgen.progress import tracked
 
-IGNORE_ANNOTATION = "tfgen.dev/ignore"
-NOT_AN_OBJECT = "not Kubernetes"
-_GROUPS_THAT_EMBED = ("argoproj.io/", "kubeflow.org/")
+
+def run_checks(
+    documents: Iterable[Document], policy: Policy, context: Iterable[Document]
+) -> Report:
+    # Rules look at other objects, so every object goes through its schema before any rule runs.
+    neighbours = Neighbours(policy.release)
+    objects = list(_flattened(documents))
+    targets = [
+        target
+        for each in tracked(objects, "Checking schemas:", len(objects))
+        for target in targets_in(each, neighbours)
+    ]
+    seen_only = [target for each in _flattened(context) for target in targets_in(each, neighbours)]
+    for target in (*targets, *seen_only):
+        if target.view is not None:
+            neighbours.add(target.view)
+
+    outcomes = [
+        policy.apply(_findings(target), target.document, *target.holders)
+        for target in tracked(targets, "Checking rules:", len(targets))
+    ]
+    return Report(
+        merge_documents(reported for reported, _ in outcomes),
+        sum(not (target.holders or target.not_checked_as) for target in targets),
+        Counter(target.not_checked_as for target in targets if target.not_checked_as),
+        _merged([silenced for _, silenced in outcomes]),
+    )
 
 
-class _Shaped(NamedTuple):
-    """An object that has been through its schema."""
-
-    schema: Schema
-    manifest: Manifest
-    faults: list[tuple[Rule, Fault]]
-
-
-class Checker:
-    """One run over one input."""
-
-    def __init__(self, kubernetes_version: str | None = None, ignore: Collection[str] = ()) -> None:
-        self.release = release_of(kubernetes_version)
-        self.neighbours = Neighbours(int(self.release.removeprefix("1.")))
-        self._ignore = set(ignore)
-        self._faults: list[tuple[Rule, Fault]] = []
-        self._findings: list[Finding] = []
-
-    def run(self, documents: Iterable[Document]) -> Report:
-        # Rules look at an object's neighbours, so every object is shaped before any is judged.
-        objects = list(_flattened(documents))
-        entries = [
-            (each, self._shape(each))
-            for each in tracked(objects, "Checking schemas:", len(objects))
-        ]
-        for _, shaped in entries:
-            if shaped:
-                self.neighbours.add(shaped.manifest)
-        findings, not_checked = [], Counter[str]()
-        for document, shaped in tracked(entries, "Checking rules:", len(entries)):
-            self._faults, self._findings = [], list(document.faults)
-            if shaped:
-                self._judge(shaped)
-                self._check_host(document)
-            elif not (self._check_identity(document) or self._check_host(document)):
-                is_object = document.api_version and document.kind
-                not_checked[document.kind if is_object else NOT_AN_OBJECT] += 1
-                if not is_object:
-                    continue  # other tools' YAML may have tags, and rules of its own
-            ignored = self._ignore | ignored_by(document)
-            found = self._findings + merge_roles(f for f in self._faults if f[0].id not in ignored)
-            findings.append([finding for finding in found if finding.rule not in ignored])
-        return Report(merge_documents(findings), len(entries) - not_checked.total(), not_checked)
-
-    def check_object(
-        self,
-        document: Document,
-        unknown: Collection[FieldPath] = (),
-        unknown_text: Collection[FieldPath] = (),
-    ) -> Manifest | None:
-        """Checks an object found inside the current document, and gives the view that rules saw.
-
-        Nothing is demanded of the fields in `unknown`. Those in `unknown_text` are text whose
-        value is not known yet. An object with no schema gives None.
-        """
-        self._findings += document.faults
-        shaped = self._shape(document, unknown, unknown_text)
-        if shaped is None:
-            if not {("apiVersion",), ("kind",)} & {*unknown, *unknown_text}:
-                self._check_identity(document)
-            return None
-        self._judge(shaped)
-        return shaped.manifest
-
-    def apply(self, on: str, subject: object) -> None:
-        """Runs the rules that were declared with this `on`."""
-        self._faults += apply_rules(on, subject)
-
-    def report(self, findings: Iterable[Finding]) -> None:
-        self._findings += findings
-
-    def _shape(
-        self,
-        document: Document,
-        unknown: Collection[FieldPath] = (),
-        unknown_text: Collection[FieldPath] = (),
-    ) -> _Shaped | None:
-        schema = schema_for(document.api_version, document.kind, self.release)
-        if schema is None:
-            return None
-        faults, spoilt, strays = schema_faults(schema, document, unknown, unknown_text)
-        manifest = (Job if schema.is_tfjob else Manifest)(document, self.neighbours)
-        manifest.raw = masked(document.data, [*unknown, *unknown_text, *spoilt], strays)
-        return _Shaped(schema, manifest, faults)
-
-    def _judge(self, shaped: _Shaped) -> None:
-        faults = shaped.faults + apply_rules("Manifest", shaped.manifest)
-        for definition, subject in subjects(shaped.schema, shaped.manifest):
-            faults += apply_rules(definition, subject)
-        ignored = ignored_by(shaped.manifest.document)
-        self._faults += [(rule, fault) for rule, fault in faults if rule.id not in ignored]
-
-    def _check_identity(self, document: Document) -> bool:
-        if found := identity_fault(document, self.release):
-            self._faults.append(found)
-        return found is not None
-
-    def _check_host(self, document: Document) -> bool:
-        if not _may_embed(document):
-            return False
-        return bool(import_module("tfgen.checks.embedded").check_host(document, self))
+def _findings(target: Target) -> list[Finding]:
+    faults = list(target.faults)
+    if target.schema is not None and target.view is not None:
+        for name, subject in subjects(target.schema, target.view):
+            faults += apply_rules(name, subject)
+    for name, part in target.parts:
+        faults += apply_rules(name, part)
+    found = [*target.reading_faults, *merge_roles(faults)]
+    return [with_placeholders(finding, target.stand_ins) for finding in found]
 
 
-def _may_embed(document: Document) -> bool:
-    """A quick test, which spares most runs the import of the rules for pipelines."""
-    if document.kind == "ConfigMap":  # Katib keeps trial templates in them
-        return "kubeflow.org/" in str(dig(document.data, "data"))
-    return document.kind != "TFJob" and document.api_version.startswith(_GROUPS_THAT_EMBED)
-
-
-def ignored_by(document: Document) -> set[str]:
-    """The rules that the object's annotation silences."""
-    text = dig(document.data, "metadata", "annotations", IGNORE_ANNOTATION)
-    return set(text.replace(",", " ").split()) if isinstance(text, str) else set()
+def _merged(silenced_by_object: list[list[Silenced]]) -> list[Silenced]:
+    silencers = {finding: by for each in silenced_by_object for finding, by in each}
+    findings = merge_documents([finding for finding, _ in each] for each in silenced_by_object)
+    return [Silenced(finding, silencers[finding]) for finding in findings]
 
 
 def _flattened(documents: Iterable[Document]) -> Iterator[Document]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from tfgen.checks.fields import Fault, Undecided
-from tfgen.findings import Rule, Severity, declare_rule
+from tfgen.findings import DECLARED_RULES, Rule, Severity, declare_rule
 
 Faults = Iterator[Fault]
 Check = TypeVar("Check", bound=Callable[[Any], Faults])
@@ -29,17 +29,30 @@ def rule(
     reason: str,
     fix: str,
 ) -> Callable[[Check], Check]:
-    """Declares a rule. The function is called with each subject of the type named by `on`.
+    """Declares a rule. The function is called with each subject of the type named by `on`:
 
-    That is the name of a schema definition, such as `TFJob`, `ReplicaSpec`, `PodSpec`,
-    `Container` or `Toleration`; `Manifest` for every object; or any name given to `apply_rules`.
+    - a schema definition, such as `TFJob`, `PodSpec`, `Container` or `Toleration`;
+    - `Manifest` for every object, and `Job` for a training job of any kind;
+    - `ReplicaJob` for a job with a map of roles and a `runPolicy`, and `OperatorJob` for those
+      of them whose controller looks for a named container, which is all but the MPIJob;
+    - a role of such a job, as in `Job.role`, `OperatorJob.role` or `TFJob.role`;
+    - a part of a workflow or an experiment: `Host`, `Workflow`, `WorkflowStep`,
+      `StepConditions` or `Trial`.
+
     With `needs`, it is called only if the subject has one of these fields, which saves time.
     """
-    declared = declare_rule(id, severity, reason=reason, fix=fix)
+    declare_rule(id, severity, reason=reason, fix=fix)
+    return extends(id, on=on, needs=needs)
+
+
+def extends(
+    id: str, *, on: str | tuple[str, ...], needs: tuple[str, ...] = ()
+) -> Callable[[Check], Check]:
+    """Adds a function to a rule that is declared already, for another type of subject."""
 
     def register(check: Check) -> Check:
         for subject in (on,) if isinstance(on, str) else on:
-            RULES_BY_SUBJECT[subject].append(Entry(declared, check, frozenset(needs)))
+            RULES_BY_SUBJECT[subject].append(Entry(DECLARED_RULES[id], check, frozenset(needs)))
         return check
 
     return register

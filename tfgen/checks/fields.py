@@ -28,6 +28,16 @@ class Fault(NamedTuple):
     at_key: bool = False
 
 
+class Place(NamedTuple):
+    """Where a fault goes, for rules whose subject is not a Field."""
+
+    document: Document
+    path: FieldPath = ()
+
+    def fault(self, message: str, fix: str | None = None, *, at_key: bool = False) -> Fault:
+        return Fault(self.document, self.path, message, fix, at_key)
+
+
 class Field:
     """Any field, set or not. A null counts as not set, as it does for the API server.
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from tfgen.checks.fields import Fault
 from tfgen.findings import Finding, Rule, in_order
 from tfgen.phrases import listed
+from tfgen.workloads.kinds import replica_layout
 
 
 def merge_roles(faults: Iterable[tuple[Rule, Fault]]) -> list[Finding]:
@@ -24,8 +25,8 @@ def _without_indexes(path: tuple[str | int, ...]) -> list[str]:
 
 
 def _role_of(fault: Fault) -> str | int | None:
-    path = fault.path
-    return path[2] if len(path) > 2 and path[:2] == ("spec", "tfReplicaSpecs") else None
+    path, layout = fault.path, replica_layout(fault.document.kind)
+    return path[2] if layout and len(path) > 2 and path[:2] == ("spec", layout.field) else None
 
 
 def _merged(group: list[tuple[Rule, Fault]]) -> Iterable[Finding]:

@@ -1,30 +1,29 @@
-"""The fields that many rules read, with what the operator and Kubernetes assume about them."""
+"""The fields that many rules read, with what the controllers and Kubernetes assume about them."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
 from tfgen.checks.fields import Field, Root
 from tfgen.documents import Document, dig
-
-ROLES = ("Chief", "Master", "Worker", "PS", "Evaluator")
-TRAINER = "tensorflow"
-PORT_NAME = "tfjob-port"
-DEFAULT_PORT = 2222
-OPERATOR_LABEL = "training.kubeflow.org/"
+from tfgen.findings import FieldPath
+from tfgen.workloads.kinds import ReplicaLayout, replica_layout
 
 Answer = TypeVar("Answer")
-_ROLES_BY_LOWER_CASE = {role.lower(): role for role in ROLES}
 
 
 class Manifest(Root):
     """One Kubernetes object, and the `neighbours` that came in the same input."""
 
-    def __init__(self, document: Document, neighbours: "Neighbours") -> None:
+    # What a rule may name in `on` to get this object, besides its schema type.
+    groups: tuple[str, ...] = ("Manifest",)
+
+    def __init__(self, document: Document, neighbours: "Neighbours", is_embedded: bool) -> None:
         super().__init__(document)
         self.kind = document.kind
         self.neighbours = neighbours
+        self.is_embedded = is_embedded
 
     @property
     def name(self) -> str:
@@ -44,19 +43,21 @@ class Manifest(Root):
 
 
 class Neighbours:
-    """The objects of one input, and the minor release of the Kubernetes that they are for."""
+    """The objects of one input, and the Kubernetes release, such as `1.34`, that they are for."""
 
-    def __init__(self, minor_release: int) -> None:
-        self.minor_release = minor_release
+    def __init__(self, release: str) -> None:
+        self.release = release
+        self.minor_release = int(release.removeprefix("1."))
+        self.jobs: list[Job] = []
         self._by_kind: dict[str, list[Manifest]] = defaultdict(list)
         self._by_name: dict[tuple[str, str], dict[str, list[Manifest]]] = defaultdict(dict)
         self._answers: dict[object, Any] = {}
 
     def add(self, manifest: Manifest) -> None:
+        if isinstance(manifest, Job):
+            self.jobs.append(manifest)
         name, namespace = (dig(manifest.raw, "metadata", key) for key in ("name", "namespace"))
         if isinstance(name, str) and isinstance(namespace, str | None):
-            if manifest.kind != "TFJob":
-                self._answers.clear()  # a pipeline's step adds what it creates after the first look
             self._by_kind[manifest.kind].append(manifest)
             self._by_name[manifest.kind, name].setdefault(namespace or "", []).append(manifest)
 
@@ -107,7 +108,7 @@ class Container(Field):
 
 
 class Pod(Field):
-    """A pod's `spec`, in a TFJob or in any built-in kind."""
+    """A pod's `spec`, in a job or in any built-in kind."""
 
     @property
     def manifest(self) -> Manifest:
@@ -122,7 +123,7 @@ class Pod(Field):
 
     @property
     def restart_policy(self) -> str:
-        """In a TFJob, the role's policy replaces the pod's own."""
+        """In a job, the role decides it."""
         if (role := self.enclosing(Role)) is None:
             return self["restartPolicy"].text or "Always"
         return role.restart_policy.replace("ExitCode", "Never")
@@ -140,6 +141,9 @@ class Pod(Field):
     def all_containers(self) -> list[Container]:
         return self["initContainers"].children(Container) + self.containers
 
+    def container(self, name: str) -> Container | None:
+        return next((each for each in self.containers if each["name"].value == name), None)
+
     def mounted_names(self) -> list[Field]:
         """The `name` of each mount and each device of each container."""
         return [
@@ -151,49 +155,88 @@ class Pod(Field):
 
 
 class Role(Field):
-    """An entry of `tfReplicaSpecs`."""
+    """A group of like pods in a job: an entry of a map such as `tfReplicaSpecs`."""
 
-    @property
+    # From the role to its pod template.
+    template_path: tuple[str, ...] = ("template",)
+
+    @cached_property
     def job(self) -> "Job":
         job = self.enclosing(Job)
         assert job is not None
         return job
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The operator's spelling, or the key itself if the operator knows no such role."""
-        return _ROLES_BY_LOWER_CASE.get(self.key.lower(), str(self.key))
+        known = (name for name in self.job.layout.roles if name.lower() == self.key.lower())
+        return next(known, str(self.key))
+
+    @property
+    def count_field(self) -> Field:
+        """Where the number of pods is written."""
+        return self["replicas"]
 
     @property
     def replicas(self) -> int:
+        """The number of pods."""
         count: int | None = self["replicas"].value
         return 1 if count is None else count
 
     @property
+    def is_active(self) -> bool:
+        """Whether it has pods, or may have."""
+        return bool(self["replicas"].raw != 0)
+
+    @property
     def restart_policy(self) -> str:
-        return self["restartPolicy"].text or "Never"
+        return self["restartPolicy"].text or self.job.layout.default_restart_policy
 
     @cached_property
     def pod(self) -> Pod:
-        spec = self["template"]["spec"]
-        return Pod(spec.value, spec.parent, spec.key)
+        template: Field = self
+        for key in self.template_path:
+            template = template[key]
+        return Pod(template["spec"].value, template, "spec")
 
     @cached_property
     def trainer(self) -> Container | None:
-        return next((each for each in self.pod.containers if each["name"].value == TRAINER), None)
+        """The container that the controller takes for the one that trains."""
+        name = self.job.layout.container
+        return self.pod.container(name) if name else next(iter(self.pod.containers), None)
 
 
 class Job(Manifest):
-    """A kubeflow.org/v1 TFJob."""
+    """A training job, read through its kind's row in the table of kinds."""
+
+    groups: tuple[str, ...] = ("Manifest", "Job", "ReplicaJob", "OperatorJob")
+    role_class = Role
 
     @cached_property
-    def roles(self) -> list[Role]:
-        return self["spec"]["tfReplicaSpecs"].children(Role)
+    def layout(self) -> ReplicaLayout:
+        layout = replica_layout(self.kind)
+        assert layout is not None
+        return layout
+
+    @property
+    def roles_path(self) -> FieldPath:
+        return ("spec", self.layout.field)
+
+    @property
+    def roles_field(self) -> Field:
+        field: Field = self
+        for key in self.roles_path:
+            field = field[str(key)]
+        return field
+
+    @cached_property
+    def roles(self) -> Sequence[Role]:
+        return self.roles_field.children(self.role_class)
 
     @cached_property
     def active_roles(self) -> list[Role]:
         """The roles that have pods."""
-        return [role for role in self.roles if role["replicas"].raw != 0]
+        return [role for role in self.roles if role.is_active]
 
     @property
     def run_policy(self) -> Field:
@@ -208,10 +251,23 @@ class Job(Manifest):
         return sum(role.replicas for role in self.roles)
 
     @property
+    def is_distributed(self) -> bool:
+        return len(self.active_roles) > 1 or self.pod_count > 1
+
+    @property
+    def deciding_names(self) -> tuple[str, ...]:
+        """The roles that can decide success, by precedence: the leaders, then the workers."""
+        return self.layout.roles[: self.layout.roles.index("Worker") + 1]
+
+    @property
     def deciding_role(self) -> Role | None:
         """The role whose exit makes the job succeed."""
-        roles = (self.role(name) for name in ("Chief", "Master", "Worker"))
+        roles = map(self.role, self.deciding_names)
         return next((role for role in roles if role is not None), None)
 
     def role(self, name: str) -> Role | None:
         return next((role for role in self.roles if role.name == name), None)
+
+
+def view_class(kind: str) -> type[Manifest]:
+    return Job if replica_layout(kind) else Manifest

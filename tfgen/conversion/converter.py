@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tfgen.checks.checker import ignored_by
+from tfgen.checks import DEFAULT_POLICY
 from tfgen.checks.embedded.sites import find_sites
 from tfgen.conversion.differences import differences, stale_in_job, stale_in_neighbour
 from tfgen.conversion.obstacles import is_convertible, name_faults, obstacles
@@ -64,7 +64,7 @@ class Conversion:
         return objects
 
     def _report(self, document: Document, warnings: Iterable[Finding]) -> None:
-        self._findings += [each for each in warnings if each.rule not in ignored_by(document)]
+        self._findings += DEFAULT_POLICY.apply(warnings, document)[0]
 
 
 def _embedded_jobs(document: Document) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from tfgen.checks import check
+from tfgen.checks import Policy, check
 from tfgen.documents import Document, Object
 from tfgen.findings import Finding, InputError, has_errors, raise_on_errors
 from tfgen.jobfile.rules import INVALID_SETTING, UNKNOWN_SETTING
@@ -22,11 +22,8 @@ def validated(
     """The warnings. Raises InputError on errors, and on warnings too if `strict` is set."""
     spec = config.data.get("spec") or {}
     raise_on_errors(list(_faults(config, spec)))
-    findings = check(
-        documents,
-        kubernetes_version=spec.get("kubernetesVersion"),
-        ignore=[*ignore, *map(str, spec.get("ignore", ()))],
-    )
+    policy = Policy(spec.get("kubernetesVersion"), [*ignore, *map(str, spec.get("ignore", ()))])
+    findings = check(documents, policy).findings
     if has_errors(findings) or (findings and spec.get("strict")):
         raise InputError(findings)
     return findings

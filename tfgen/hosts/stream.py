@@ -3,14 +3,12 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from tfgen.checks import check
+from tfgen.checks import Policy, check
 from tfgen.conversion import convert
 from tfgen.documents import Document, Source, dig, parse
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, in_order, raise_on_errors
 from tfgen.patch.families import is_tfjob
-
-_BYSTANDER = "<another object>"
 
 
 def on_its_own(text: str, data: object) -> WrittenDocument:
@@ -42,8 +40,9 @@ def finished(
 
     The documents that are not judged are only seen by the rules about references.
     """
-    seen = [each if is_judged(each) else Document.of(each.data, _BYSTANDER) for each in documents]
-    found = [*findings, *(each for each in check(seen, ignore=ignore) if each.file != _BYSTANDER)]
+    context = [each for each in documents if not is_judged(each)]
+    report = check(filter(is_judged, documents), Policy(ignore=ignore), context)
+    found = [*findings, *report.findings]
     raise_on_errors(found)
     converted, notes = convert(documents, api)
     raise_on_errors(found + notes)

@@ -51,7 +51,8 @@ def import_documents(
             [NO_JOB.at(Location(name), "the input holds no TFJob, and no v1 PyTorchJob or JAXJob")]
         )
     faults = [fault for document in documents for fault in document.faults]
-    faults += check(jobs) + check(each for each in objects if _is_companion(each.data))
+    faults += check(jobs).findings
+    faults += check(each for each in objects if _is_companion(each.data)).findings
     raise_on_errors([each for each in faults if each.severity == "error"])
     others = [each.data for each in objects if each not in jobs]
     texts = []

@@ -30,7 +30,9 @@ def migrate_source(
     current = Source(source.name, as_current[0])
     if validate and mentions_tfjob(source.text) and not has_errors(findings):
         results = parse(current)
-        findings += _traced([_weighed(each, results) for each in check(results)], source, current)
+        findings += _traced(
+            [_weighed(each, results) for each in check(results).findings], source, current
+        )
     if migration.to in OTHER_APIS and not has_errors(findings):
         text, notes = converted_text(current, migration.to)
         findings += _traced(notes, source, current)
@@ -84,7 +86,7 @@ def _weighed(finding: Finding, documents: Sequence[WrittenDocument]) -> Finding:
     )
     if not is_in_job or finding.rule.startswith("step-") or finding.rule in _SAME_AS_BEFORE:
         return replace(finding, severity="warning")
-    if _VARIABLE.search(finding.message):
+    if _VARIABLE.search(finding.source_line):
         hint = "If Kustomize or envsubst fills this in later, migrate with `--no-validate`."
         return replace(finding, fix=f"{finding.fix} {hint}")
     return finding

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Set
 from typing import Any
 
-from tfgen.checks.views import OPERATOR_LABEL
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import OPERATOR_LABEL
 
 _JOB, _TYPE, _INDEX, _ROLE, _OPERATOR = (
     OPERATOR_LABEL + name

@@ -1,6 +1,6 @@
 """Changes inside one role's pod template."""
 
-from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, TRAINER
+from tfgen.checks.schema.tfjob import DEFAULT_PORT, PORT_NAME, TRAINER
 from tfgen.migrate.dialects import Dialect
 from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import FIELD_DROPPED, NEEDS_DECISION, REWRITTEN

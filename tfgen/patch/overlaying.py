@@ -127,7 +127,7 @@ def _named(families: list[list[Object]], run: Object) -> list[list[Object]]:
 
 
 def _require_shape(jobs: list[Document]) -> None:
-    findings = check(jobs) if jobs else []
+    findings = check(jobs).findings if jobs else []
     if any(finding.rule in _SHAPE_RULES for finding in findings):
         raise InputError(findings)
     for job in jobs:
@@ -137,7 +137,7 @@ def _require_shape(jobs: list[Document]) -> None:
 
 def _refusal(job: Document, reason: object) -> InputError:
     """The job's own faults, which are the likely cause."""
-    if has_errors(findings := check([job])):
+    if has_errors(findings := check([job]).findings):
         return InputError(findings)
     message = f"the overlay does not fit the TFJob {quoted(names_of(job.data)[0])}: {reason}"
     fix = "Keep the shape of a pod template, and a container named `tensorflow`."

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tfgen.checks.embedded.lifetime_rules import SAFE_TTL_SECONDS
+from tfgen.checks.rules.hosts.lifetime import SAFE_TTL_SECONDS
 from tfgen.documents import Object, dig
 from tfgen.findings import Finding
 from tfgen.pipelines.helpers import OUTPUT_FOLDER, Script, state_program

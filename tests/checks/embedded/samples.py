@@ -83,7 +83,7 @@ def edited(text, edits):
 
 
 def findings(text, edits=None):
-    return check(parse(Source("input.yaml", edited(text, edits or {}))))
+    return check(parse(Source("input.yaml", edited(text, edits or {})))).findings
 
 
 def rules(text, edits=None):

@@ -57,7 +57,7 @@ def test_published_hosts_of_current_jobs_have_no_error():
             documents = [each for each in read(path) if each.kind in ("Workflow", "Experiment")]
         except InputError:
             continue
-        found = check(documents)
+        found = check(documents).findings
         if documents and all(each.rule != "old-api-version" for each in found):
             checked += 1
             assert [each for each in found if each.severity == "error"] == []

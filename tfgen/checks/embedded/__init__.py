@@ -1,5 +1,1 @@
-"""Manifests inside Argo workflows and Katib experiments, and the rules for their steps."""
-
-from tfgen.checks.embedded.host import check_host
-
-__all__ = ["check_host"]
+"""Reads the manifests inside a host: an Argo workflow, a Katib experiment or a ConfigMap."""

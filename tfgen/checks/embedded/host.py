@@ -1,68 +1,49 @@
-"""Runs every check on a workflow, an experiment or a ConfigMap of trial templates."""
+"""Takes a workflow, an experiment or a ConfigMap of trial templates apart for the checker."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from tfgen.checks.checker import Checker
-from tfgen.checks.embedded import action_rules, lifetime_rules
-from tfgen.checks.embedded.condition_rules import check_conditions
-from tfgen.checks.embedded.inner import InnerChecker
-from tfgen.checks.embedded.katib import Trial, check_version
-from tfgen.checks.embedded.manifest import Manifest
-from tfgen.checks.embedded.placeholder_rules import check_placeholders, check_quoted_numbers
+from tfgen.checks.embedded.contents import Contents, Embedded
+from tfgen.checks.embedded.katib import Trial, outdated_field
+from tfgen.checks.embedded.manifest import EmbeddedManifest
+from tfgen.checks.embedded.names import with_names_as_text
 from tfgen.checks.embedded.placeholders import StandIn
 from tfgen.checks.embedded.sites import find_sites
-from tfgen.checks.embedded.step import Step, steps_of
+from tfgen.checks.embedded.step import WorkflowStep, steps_of
+from tfgen.checks.embedded.step_conditions import StepConditions
 from tfgen.checks.embedded.workflow import Workflow
-from tfgen.checks.embedded.workflow_rules import check_templates, with_names_as_text
 from tfgen.documents import Document, Object, dig
 
-_STEP_CHECKS = (
-    action_rules.check_fields,
-    action_rules.check_manifest,
-    action_rules.check_flags,
-    action_rules.check_patch,
-    action_rules.check_name,
-    action_rules.check_outputs,
-    action_rules.check_caching,
-    check_conditions,
-    check_placeholders,
-    lifetime_rules.check_owner,
-    lifetime_rules.check_ttl,
-    lifetime_rules.check_timeout,
-)
+UNREADABLE = "embedded manifest"
 
 
-def check_host(document: Document, checker: Checker) -> bool:
-    """Whether the document holds anything to check."""
-    checker.report(outdated := list(check_version(document)))
-    if not (find_sites(document.data) or steps_of(Workflow(document))):
-        return bool(outdated)
-    document, faults = with_names_as_text(document)
-    checker.report(faults)
-    workflow = Workflow(document)
-    checker.report(check_templates(workflow))
-    _check_claims(workflow, checker)
-    # Jobs come last, so that their rules see the claims and accounts of the other steps.
-    for step in sorted(steps_of(workflow), key=lambda step: step.starts_job):
-        _check_step(step, checker)
-    for site in find_sites(document.data):
+def contents_of(document: Document) -> Contents | None:
+    """None if the document holds nothing to check."""
+    if not (find_sites(document.data) or steps_of(Workflow(document)) or outdated_field(document)):
+        return None
+    workflow = Workflow(with_names_as_text(document))
+    contents = Contents([("Host", document)], list(_claims(workflow)), [], [])
+    if workflow.spec_path:
+        contents.parts.append(("Workflow", workflow))
+    for step in steps_of(workflow):
+        _add_step(contents, step)
+    for site in find_sites(workflow.data):
         if site.host != "argo":
-            trial = Trial(document, site)
-            checker.report(trial.findings())
-            _check_objects(trial.manifest, trial.metadata, trial.stand_ins, "Workflow", checker)
-    return True
+            trial = Trial(workflow.document, site)
+            contents.parts.append(("Trial", trial))
+            _add_created(contents, trial.manifest, trial.metadata, trial.stand_ins, "Workflow")
+    return contents
 
 
-def _check_claims(workflow: Workflow, checker: Checker) -> None:
+def _claims(workflow: Workflow) -> Iterator[Embedded]:
     """Argo makes a claim of each of `volumeClaimTemplates`, named after the run."""
     path = (*workflow.spec_path, "volumeClaimTemplates")
     templates = dig(workflow.data, *path) if workflow.spec_path and workflow.sample_name else None
     for index in range(len(templates) if isinstance(templates, list) else 0):
         if not isinstance(dig(templates, index, "metadata", "name"), str):
             continue
-        manifest = Manifest(
-            workflow.document, (*path, index), partial(workflow.sample, template=())
-        )
+        sample = partial(workflow.sample, template=())
+        manifest = EmbeddedManifest(workflow.document, (*path, index), sample)
         [template] = manifest.documents
         metadata = template.data["metadata"]
         claim = template.data | {
@@ -70,36 +51,45 @@ def _check_claims(workflow: Workflow, checker: Checker) -> None:
             "kind": "PersistentVolumeClaim",
             "metadata": metadata | {"name": f"{workflow.sample_name}-{metadata['name']}"},
         }
-        InnerChecker(checker, workflow.stand_ins).check_created(template.with_data(claim), manifest)
+        document = template.with_data(claim)
+        yield Embedded(document, manifest.unknown, manifest.unknown_text, workflow.stand_ins)
 
 
-def _check_step(step: Step, checker: Checker) -> None:
-    for check in _STEP_CHECKS:
-        checker.report(check(step))
-    if step.manifest and step.creates:
-        checker.report(check_quoted_numbers(step.manifest))
+def _add_step(contents: Contents, step: WorkflowStep) -> None:
+    contents.parts.append(("WorkflowStep", step))
+    if step.action != "delete":
+        contents.parts.append(("StepConditions", StepConditions(step)))
+    manifest, target = step.manifest, step.target
+    if manifest and step.creates:
         namespace = step.workflow.namespace
         is_placed = namespace and "{{" not in namespace
         defaults = {"namespace": namespace} if is_placed and step.starts_job else {}
-        _check_objects(step.manifest, defaults, step.workflow.stand_ins, "Experiment", checker)
-    elif step.manifest:
-        checker.report(step.manifest.faults)
-        checker.report(action_rules.check_served(step, checker.release))
+        _add_created(contents, manifest, defaults, step.workflow.stand_ins, "Experiment")
+    elif manifest:
+        contents.reading_faults.extend(manifest.faults)
+        if target.api_version and target.kind:
+            unknown = manifest.unknown | manifest.unknown_text
+            contents.objects.append(Embedded(target, unknown, is_reference=True))
+    elif step.creates and step.resource.get("manifestFrom"):
+        contents.not_checked.append(UNREADABLE)
 
 
-def _check_objects(
-    manifest: Manifest,
+def _add_created(
+    contents: Contents,
+    manifest: EmbeddedManifest,
     metadata: Object,
     stand_ins: list[StandIn],
     inner_host: str,
-    checker: Checker,
 ) -> None:
-    """`metadata` is what the host adds, and `inner_host` the kind that it may in turn hold."""
-    checker.report(manifest.faults)
+    """`metadata` is what the host adds. An object of the kind `inner_host` is opened too."""
+    contents.reading_faults.extend(manifest.faults)
+    if not (manifest.documents or manifest.faults):
+        contents.not_checked.append(UNREADABLE)
     for document in manifest.documents[:1]:
         own = document.data.get("metadata") or {}
         if isinstance(own, dict):
             document = document.with_data(document.data | {"metadata": metadata | own})
-        has_schema = InnerChecker(checker, stand_ins).check_created(document, manifest)
-        if not has_schema and document.kind == inner_host:
-            check_host(document, checker)
+        may_embed = document.kind == inner_host
+        contents.objects.append(
+            Embedded(document, manifest.unknown, manifest.unknown_text, stand_ins, may_embed)
+        )

@@ -20,7 +20,7 @@ _NUMBER_FIELDS = ("replicas", "backoffLimit", "activeDeadlineSeconds", "ttlSecon
 _RESHAPES = re.compile(r"""[\n"'\\]|: | #|^[\[{*&!|>]""")
 
 
-class Manifest:
+class EmbeddedManifest:
     """The text or map at `path`. `documents` is empty if it cannot be read before a run."""
 
     def __init__(self, holder: Document, path: FieldPath, sample: Sampler) -> None:

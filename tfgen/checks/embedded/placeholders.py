@@ -1,14 +1,18 @@
 """What Argo and Katib replace in a manifest's text before anything reads it as YAML."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from tfgen.findings import Finding
 
 # Argo's tags and Go's template actions, then Katib's own. `}}}` ends a flow map after a tag.
 PLACEHOLDER = re.compile(r"\{\{(?!\{)(?:(?!\{\{).)*?\}\}|\$\{trial(?:Parameters|Spec)\.[^{}\n]*\}")
 # A Go template action that writes nothing itself.
 CONTROL_ACTION = re.compile(r"\{\{-?\s*(?:(?:with|range|if|else|end)\b|/\*|\$\w+\s*:?=).*")
+_SHORTEST_CUT = 4
+_RULES_ON_NAMES = ("invalid-name", "name-too-long", "invalid-format")
 
 
 class StandIn(NamedTuple):
@@ -17,6 +21,18 @@ class StandIn(NamedTuple):
     sample: str
     shown: str
     trait: str
+
+
+def with_placeholders(finding: Finding, stand_ins: Iterable[StandIn]) -> Finding:
+    """The finding with each made-up value shown as the placeholder that the user wrote."""
+    for sample, shown, trait in stand_ins:
+        # A long value is quoted only up to a point.
+        starts = (re.escape(sample[:end]) for end in range(_SHORTEST_CUT, len(sample)))
+        pattern = rf"{re.escape(sample)}|(?:{'|'.join(starts)})(?=\.\.\.`)"
+        message, count = re.subn(pattern, shown.replace("\\", r"\\"), finding.message)
+        note = f" `{shown}` {trait}." if count and finding.rule in _RULES_ON_NAMES else ""
+        finding = replace(finding, message=message, fix=finding.fix.replace(sample, shown) + note)
+    return finding
 
 
 @dataclass(frozen=True)

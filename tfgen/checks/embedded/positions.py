@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from tfgen.checks.fields import Place
 from tfgen.documents import Document, dig
 from tfgen.documents.source import LINE_BREAK
 from tfgen.findings import FieldPath, Location
@@ -34,6 +35,9 @@ class TextField:
             return Location(field.file, field.line, field.column, path, field.source_line)
         last = len(self._shown_offsets) - 1
         return source.locate(self._shown_offsets[min(shown_before, last)], path)
+
+    def at(self, offset: int) -> Place:
+        return Place(Document(None, lambda *_: self.locate(offset)))
 
     def locate_line(self, line: int, column: int, inner_path: FieldPath = ()) -> Location:
         return self.locate(_offset_of(self.text, line, column), inner_path)

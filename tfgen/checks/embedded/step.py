@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from tfgen.checks.embedded.manifest import Manifest
+from tfgen.checks.embedded.manifest import EmbeddedManifest
 from tfgen.checks.embedded.placeholders import PLACEHOLDER, tag_of
 from tfgen.checks.embedded.sites import template_paths
 from tfgen.checks.embedded.workflow import Workflow
+from tfgen.checks.fields import Place
 from tfgen.documents import Document, Object, dig
-from tfgen.findings import FieldPath, Location
+from tfgen.findings import FieldPath
 from tfgen.phrases import closest
+from tfgen.workloads.kinds import KINDS, is_job, replica_specs
 from tfgen.workloads.statuses import JobShape
 
-_ROLES = ("spec", "tfReplicaSpecs")
 CONDITIONS = ("successCondition", "failureCondition")
 FIELDS = (
     *("action", "mergeStrategy", "manifest", "manifestFrom", "setOwnerReference", "flags"),
@@ -22,11 +23,11 @@ FIELDS = (
 )
 # kubectl's `RESOURCE.VERSION.GROUP`, in a step's `flags`.
 OLD_RESOURCE = re.compile(r"(?i)^(tfjobs?)\.v1(?:alpha|beta)\d\.(?:kubeflow|tensorflow)\.org\b")
-JOB_KINDS = ("TFJob", "PyTorchJob", "JobSet", "TrainJob")
+JOB_KINDS = [kind for kind in KINDS if kind != "Job"]
 
 
-class Step:
-    def __init__(self, workflow: Workflow, path: FieldPath, steps: list["Step"]) -> None:
+class WorkflowStep:
+    def __init__(self, workflow: Workflow, path: FieldPath, steps: list["WorkflowStep"]) -> None:
         self.workflow = workflow
         self.path = path
         self.template: Object = dig(workflow.data, *path)
@@ -34,17 +35,19 @@ class Step:
         self._steps = steps
 
     @cached_property
-    def manifest(self) -> Manifest | None:
+    def manifest(self) -> EmbeddedManifest | None:
         if not isinstance(self.resource.get("manifest"), str):
             return None
         path = (*self.path, "resource", "manifest")
-        return Manifest(self.workflow.document, path, self.sample)
+        return EmbeddedManifest(self.workflow.document, path, self.sample)
 
     @cached_property
     def target(self) -> Document:
         """The object that the step acts on; an empty one if that cannot be read."""
         documents = self.manifest.documents if self.manifest else []
-        return documents[0] if documents else Document({}, lambda *_: self.at("resource"))
+        if documents:
+            return documents[0]
+        return Document({}, lambda *_: self.workflow.document.locate((*self.path, "resource")))
 
     @cached_property
     def mistaken(self) -> set[str]:
@@ -65,14 +68,30 @@ class Step:
         return self.creates and self.target.kind in JOB_KINDS
 
     @property
+    def is_on_current_job(self) -> bool:
+        return is_job({"apiVersion": self.target.api_version, "kind": self.target.kind})
+
+    @property
     def is_on_current_tfjob(self) -> bool:
-        return (self.target.api_version, self.target.kind) == ("kubeflow.org/v1", "TFJob")
+        return self.target.kind == "TFJob" and self.is_on_current_job
+
+    @property
+    def is_inline(self) -> bool:
+        return self.path[-1] == "inline"
+
+    @property
+    def is_looped(self) -> bool:
+        return self.workflow.is_looped(self.path)
+
+    @property
+    def has_generated_name(self) -> bool:
+        return not self.name and bool(self.written("metadata", "generateName"))
 
     @property
     def known_roles(self) -> list[str] | None:
         """The TFJob's roles as its status spells them, if the manifest shows them all."""
         roles = list(JobShape.of(self.target.data).replicas) if self.creates else []
-        return roles if roles and len(roles) == len(self.written(*_ROLES)) else None
+        return roles if roles and len(roles) == len(replica_specs(self.target.data)) else None
 
     @property
     def is_retried(self) -> bool:
@@ -102,11 +121,15 @@ class Step:
     def sample(self, placeholder: str) -> str | None:
         return self.workflow.sample(placeholder, self.path)
 
-    def at(self, *path: str | int, key: bool = False) -> Location:
+    def at(self, *path: str | int) -> Place:
         """A field of the template."""
-        return self.workflow.document.locate((*self.path, *path), key)
+        return Place(self.workflow.document, (*self.path, *path))
 
-    def _others(self, *actions: str) -> Iterator["Step"]:
+    def in_target(self, *path: str | int) -> Place:
+        """A field of the object that the step acts on."""
+        return Place(self.target, path)
+
+    def _others(self, *actions: str) -> Iterator["WorkflowStep"]:
         """The workflow's other steps that take one of these actions on the same kind."""
         kind = self.target.kind.lower()
         for other in self._steps:
@@ -130,9 +153,9 @@ class Step:
         return any(all(each in text for each in words) for text in self.workflow.commands)
 
 
-def steps_of(workflow: Workflow) -> list[Step]:
-    steps: list[Step] = []
+def steps_of(workflow: Workflow) -> list[WorkflowStep]:
+    steps: list[WorkflowStep] = []
     for path in template_paths(workflow.data):
         if isinstance(dig(workflow.data, *path, "resource"), dict):
-            steps.append(Step(workflow, path, steps))
+            steps.append(WorkflowStep(workflow, path, steps))
     return steps

@@ -1,16 +1,37 @@
 """The outcome of a check, and the forms in which it is printed."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfgen.checks.policy import Silenced
 from tfgen.findings import Finding
 
 
-class Report(NamedTuple):
-    """`checked` counts objects; `not_checked` counts everything else, by kind."""
-
+class _Result(NamedTuple):
     findings: list[Finding]
     checked: int
     not_checked: dict[str, int]
+
+
+class Report(_Result):
+    """`checked` counts objects; `not_checked` counts everything else, by kind.
+
+    `silenced` holds the findings that were left out, each with what silenced it.
+    """
+
+    # Not a field, since programs unpack a report into three values.
+    silenced: Sequence[Silenced] = ()
+
+    def __new__(
+        cls,
+        findings: list[Finding],
+        checked: int,
+        not_checked: dict[str, int],
+        silenced: Sequence[Silenced] = (),
+    ) -> "Report":
+        report = super().__new__(cls, findings, checked, not_checked)
+        report.silenced = silenced
+        return report
 
     @property
     def errors(self) -> list[Finding]:

@@ -9,6 +9,7 @@ import jsonschema_rs
 from tfgen.checks.schema import kubernetes, tfjob
 from tfgen.checks.schema.constraints import CONSTRAINTS, NEVER_EMPTY
 from tfgen.checks.schema.formats import FORMATS, Format
+from tfgen.checks.schema.notation import TEMPLATE_META, Crd
 from tfgen.documents import Object
 from tfgen.findings import FieldPath
 
@@ -35,14 +36,16 @@ _CHECKERS = {
 
 
 class Schema:
-    def __init__(self, root: str, release: str) -> None:
+    """`crd` is None for a built-in kind."""
+
+    def __init__(self, root: str, release: str, crd: Crd | None = None) -> None:
         self.root = root
         self.release = release
-        self.is_tfjob = root == "TFJob"
+        self.crd = crd
         self.definitions: dict[str, Object] = {}
-        self._sources = kubernetes.definitions(release) | (
-            tfjob.DEFINITIONS if self.is_tfjob else {}
-        )
+        self._sources = kubernetes.definitions(release)
+        if crd:
+            self._sources = {**self._sources, **crd.definitions, "TemplateMeta": TEMPLATE_META}
         self._define(root)
         self._validator = jsonschema_rs.Draft202012Validator(
             {"$ref": _REFERENCE + root, "$defs": self.definitions},
@@ -71,12 +74,14 @@ class Schema:
         fields = dict(source["properties"])
         if name == self.root and "status" in fields:
             fields["status"] = {}  # the server ignores it on creation
-        if self.is_tfjob:
-            fields |= tfjob.NARROWED.get(name, {})
-            fields = {k: v for k, v in fields.items() if k not in tfjob.NOT_IN_CRD.get(name, ())}
+        if self.crd:
+            if name != self.root and "metadata" in fields:
+                fields["metadata"] = {"$ref": "TemplateMeta"}
+            fields = {k: v for k, v in fields.items() if k not in self.crd.absent.get(name, ())}
         constraints = CONSTRAINTS.get(name, {})
         required = [key for key in source.get("required", ()) if key in fields]
-        required += [k for k, v in constraints.items() if "isRequired" in v and k not in required]
+        demands = {k: v.get("constraint", {}) for k, v in fields.items()} | constraints
+        required += [k for k, v in demands.items() if "isRequired" in v and k not in required]
         properties: dict[str, Object] = {}
         self.definitions[name] = {
             "type": ["object", "null"],
@@ -91,6 +96,7 @@ class Schema:
             properties[key] = node
 
     def _node(self, source: Object, constraint: Object, is_nullable: bool) -> Object:
+        constraint = source.get("constraint", {}) | constraint
         node = self._shape(source, constraint)
         node |= {k: v for k, v in constraint.items() if k not in ("items", "additionalProperties")}
         if node.pop("isRequired", False):
@@ -113,7 +119,7 @@ class Schema:
         if "items" in source:
             # A custom resource loses its null fields and map entries, but keeps null items.
             items = constraint.get("items", {})
-            node["items"] = self._node(source["items"], items, is_nullable=not self.is_tfjob)
+            node["items"] = self._node(source["items"], items, is_nullable=not self.crd)
         elif values := source.get("additionalProperties"):
             entries = constraint.get("additionalProperties", {})
             node["additionalProperties"] = self._node(values, entries, is_nullable=True)
@@ -122,7 +128,7 @@ class Schema:
     def _reference(self, name: str) -> Object:
         if name == "Quantity":
             # Unlike a built-in kind, a custom resource refuses `cpu: 0.5`.
-            number = "integer" if self.is_tfjob else "number"
+            number = "integer" if self.crd else "number"
             return {"type": ["string", number], "format": "quantity", **_FORMAT_KEYWORDS["int64"]}
         if name == "IntOrString":
             return {"type": ["integer", "string"]}
@@ -155,6 +161,6 @@ def element_of(node: Object) -> Object | None:
 @cache
 def schema_for(api_version: str, kind: str, release: str) -> Schema | None:
     if (api_version, kind) == (tfjob.API_VERSION, "TFJob"):
-        return Schema("TFJob", release)
+        return Schema("TFJob", release, tfjob.CRD)
     root = kubernetes.built_in_kinds(release).get((api_version, kind))
     return Schema(root, release) if root else None

@@ -1,102 +1,69 @@
-"""What the API server and the operator demand of single fields, beyond their types.
+"""What the API server demands of single fields of its own types, beyond their types.
 
 Kubernetes' published schemas leave this out. Each entry is JSON Schema that is added to a field.
 """
 
+from tfgen.checks.schema.notation import (
+    ANNOTATIONS,
+    LABELS,
+    NOT_NEGATIVE,
+    POSITIVE,
+    REQUIRED,
+    between,
+    each,
+    form,
+    keys,
+    one_of,
+)
 from tfgen.documents import Object
-
-# Not JSON Schema: marks a field that must be set, and not be empty.
-REQUIRED: Object = {"isRequired": True}
-
-
-def _one_of(*values: str) -> Object:
-    return {"enum": list(values)}
-
-
-def _form(name: str) -> Object:
-    return {"format": name}
-
-
-def _between(least: int, most: int) -> Object:
-    return {"minimum": least, "maximum": most}
-
-
-def _each(constraint: Object) -> Object:
-    return {"items": constraint}
-
-
-def _keys(name: str) -> Object:
-    return {"propertyNames": _form(name)}
 
 
 def _required(*fields: str) -> dict[str, Object]:
     return dict.fromkeys(fields, REQUIRED)
 
 
-_NOT_NEGATIVE = {"minimum": 0}
-_POSITIVE = {"minimum": 1}
-_ID = _between(0, 2**31 - 1)
-_FILE_MODE = _between(0, 0o777)
-_PORT = _between(1, 65535)
-_PORT_OR_NAME = REQUIRED | _PORT | _form("port-name")
-_PROTOCOL = _one_of("TCP", "UDP", "SCTP")
-_PULL_POLICY = _one_of("Always", "IfNotPresent", "Never")
-_LABEL = _form("dns-label")
-_SUBDOMAIN = _form("dns-subdomain")
-_LABEL_KEY = _form("label-key")
-_LABELS = _keys("label-key") | {"additionalProperties": _form("label-value")}
-_METADATA = {"labels": _LABELS, "annotations": _keys("annotation-key")}
-_WEIGHT = {"weight": REQUIRED | _between(1, 100)}
-_KEY_SELECTOR = {"name": REQUIRED | _SUBDOMAIN, "key": REQUIRED | _form("data-key")}
-_FILE = {"path": REQUIRED | _form("file-name"), "mode": _FILE_MODE}
-_ACCESS_MODES = REQUIRED | _each(
-    _one_of("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
+_ID = between(0, 2**31 - 1)
+_FILE_MODE = between(0, 0o777)
+_PORT = between(1, 65535)
+_PORT_OR_NAME = REQUIRED | _PORT | form("port-name")
+_PROTOCOL = one_of("TCP", "UDP", "SCTP")
+_PULL_POLICY = one_of("Always", "IfNotPresent", "Never")
+_LABEL = form("dns-label")
+_SUBDOMAIN = form("dns-subdomain")
+_LABEL_KEY = form("label-key")
+_METADATA = {"labels": LABELS, "annotations": ANNOTATIONS}
+_WEIGHT = {"weight": REQUIRED | between(1, 100)}
+_KEY_SELECTOR = {"name": REQUIRED | _SUBDOMAIN, "key": REQUIRED | form("data-key")}
+_FILE = {"path": REQUIRED | form("file-name"), "mode": _FILE_MODE}
+_ACCESS_MODES = REQUIRED | each(
+    one_of("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 )
-_PROFILE_TYPE = REQUIRED | _one_of("RuntimeDefault", "Localhost", "Unconfined")
-_INCLUSION_POLICY = _one_of("Honor", "Ignore")
-
-_TFJOB = {
-    "TFJob": _required("spec"),
-    "TFJobSpec": {"tfReplicaSpecs": REQUIRED, "successPolicy": _one_of("AllWorkers")},
-    "RunPolicy": {
-        "activeDeadlineSeconds": _POSITIVE,
-        "backoffLimit": _NOT_NEGATIVE,
-        "cleanPodPolicy": _one_of("None", "Running", "All"),
-        "managedBy": _one_of("kubeflow.org/training-operator", "kueue.x-k8s.io/multikueue"),
-        "ttlSecondsAfterFinished": _NOT_NEGATIVE,
-    },
-    "SchedulingPolicy": {"minAvailable": _NOT_NEGATIVE, "scheduleTimeoutSeconds": _NOT_NEGATIVE},
-    "ReplicaSpec": {
-        "replicas": _NOT_NEGATIVE,
-        "restartPolicy": _one_of("Never", "OnFailure", "ExitCode", "Always"),
-        "template": REQUIRED,
-    },
-    "TemplateMeta": _METADATA | {"finalizers": _each(_LABEL_KEY)},
-}
+_PROFILE_TYPE = REQUIRED | one_of("RuntimeDefault", "Localhost", "Unconfined")
+_INCLUSION_POLICY = one_of("Honor", "Ignore")
 
 _PODS = {
     "PodTemplateSpec": _required("spec"),
     "PodSpec": {
         "containers": REQUIRED,
-        "activeDeadlineSeconds": _between(1, 2**31 - 1),
-        "dnsPolicy": _one_of("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
+        "activeDeadlineSeconds": between(1, 2**31 - 1),
+        "dnsPolicy": one_of("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
         "hostname": _LABEL,
         "subdomain": _LABEL,
         "nodeName": _SUBDOMAIN,
-        "nodeSelector": _LABELS,
-        "preemptionPolicy": _one_of("PreemptLowerPriority", "Never"),
+        "nodeSelector": LABELS,
+        "preemptionPolicy": one_of("PreemptLowerPriority", "Never"),
         "priorityClassName": _SUBDOMAIN,
         "runtimeClassName": _SUBDOMAIN,
         "serviceAccount": _SUBDOMAIN,
         "serviceAccountName": _SUBDOMAIN,
     },
-    "PodOS": {"name": REQUIRED | _one_of("linux", "windows")},
+    "PodOS": {"name": REQUIRED | one_of("linux", "windows")},
     "PodDNSConfig": {
-        "nameservers": {"maxItems": 3} | _each(_form("ip-address")),
-        "searches": {"maxItems": 32} | _each(_form("search-domain")),
+        "nameservers": {"maxItems": 3} | each(form("ip-address")),
+        "searches": {"maxItems": 32} | each(form("search-domain")),
     },
     "PodDNSConfigOption": _required("name"),
-    "HostAlias": {"ip": REQUIRED | _form("ip-address"), "hostnames": _each(_SUBDOMAIN)},
+    "HostAlias": {"ip": REQUIRED | form("ip-address"), "hostnames": each(_SUBDOMAIN)},
     "PodReadinessGate": {"conditionType": REQUIRED | _LABEL_KEY},
     "PodSchedulingGate": {"name": REQUIRED | _LABEL_KEY},
     "PodResourceClaim": {
@@ -108,61 +75,61 @@ _PODS = {
         "runAsUser": _ID,
         "runAsGroup": _ID,
         "fsGroup": _ID,
-        "supplementalGroups": _each(_ID),
-        "fsGroupChangePolicy": _one_of("OnRootMismatch", "Always"),
-        "supplementalGroupsPolicy": _one_of("Merge", "Strict"),
-        "seLinuxChangePolicy": _one_of("Recursive", "MountOption"),
+        "supplementalGroups": each(_ID),
+        "fsGroupChangePolicy": one_of("OnRootMismatch", "Always"),
+        "supplementalGroupsPolicy": one_of("Merge", "Strict"),
+        "seLinuxChangePolicy": one_of("Recursive", "MountOption"),
     },
-    "Sysctl": {"name": REQUIRED | _form("sysctl-name")},
-    "SeccompProfile": {"type": _PROFILE_TYPE, "localhostProfile": _form("relative-path")},
+    "Sysctl": {"name": REQUIRED | form("sysctl-name")},
+    "SeccompProfile": {"type": _PROFILE_TYPE, "localhostProfile": form("relative-path")},
     "AppArmorProfile": {"type": _PROFILE_TYPE},
 }
 
 _CONTAINERS = {
     "Container": {
         "name": REQUIRED | _LABEL,
-        "image": REQUIRED | _form("image"),
+        "image": REQUIRED | form("image"),
         "imagePullPolicy": _PULL_POLICY,
-        "terminationMessagePolicy": _one_of("File", "FallbackToLogsOnError"),
+        "terminationMessagePolicy": one_of("File", "FallbackToLogsOnError"),
     },
     "ContainerPort": {
-        "name": _form("port-name"),
+        "name": form("port-name"),
         "containerPort": REQUIRED | _PORT,
-        "hostPort": _between(0, 65535),
+        "hostPort": between(0, 65535),
         "protocol": _PROTOCOL,
     },
     "ContainerResizePolicy": {
-        "resourceName": REQUIRED | _one_of("cpu", "memory"),
-        "restartPolicy": REQUIRED | _one_of("NotRequired", "RestartContainer"),
+        "resourceName": REQUIRED | one_of("cpu", "memory"),
+        "restartPolicy": REQUIRED | one_of("NotRequired", "RestartContainer"),
     },
     "SecurityContext": {
         "runAsUser": _ID,
         "runAsGroup": _ID,
-        "procMount": _one_of("Default", "Unmasked"),
+        "procMount": one_of("Default", "Unmasked"),
     },
-    "EnvVar": {"name": REQUIRED | _form("variable-name")},
-    "EnvFromSource": {"prefix": _form("variable-name")},
-    "ConfigMapEnvSource": {"name": REQUIRED | _form("source-name")},
-    "SecretEnvSource": {"name": REQUIRED | _form("source-name")},
+    "EnvVar": {"name": REQUIRED | form("variable-name")},
+    "EnvFromSource": {"prefix": form("variable-name")},
+    "ConfigMapEnvSource": {"name": REQUIRED | form("source-name")},
+    "SecretEnvSource": {"name": REQUIRED | form("source-name")},
     "ConfigMapKeySelector": _KEY_SELECTOR,
     "SecretKeySelector": _KEY_SELECTOR,
-    "ObjectFieldSelector": {"apiVersion": _one_of("v1"), "fieldPath": REQUIRED},
+    "ObjectFieldSelector": {"apiVersion": one_of("v1"), "fieldPath": REQUIRED},
     "ResourceFieldSelector": _required("resource"),
     "ResourceClaim": {"name": REQUIRED, "request": _LABEL},
     "Probe": {
-        "initialDelaySeconds": _NOT_NEGATIVE,
-        "timeoutSeconds": _NOT_NEGATIVE,
-        "periodSeconds": _NOT_NEGATIVE,
-        "successThreshold": _NOT_NEGATIVE,
-        "failureThreshold": _NOT_NEGATIVE,
-        "terminationGracePeriodSeconds": _POSITIVE,
+        "initialDelaySeconds": NOT_NEGATIVE,
+        "timeoutSeconds": NOT_NEGATIVE,
+        "periodSeconds": NOT_NEGATIVE,
+        "successThreshold": NOT_NEGATIVE,
+        "failureThreshold": NOT_NEGATIVE,
+        "terminationGracePeriodSeconds": POSITIVE,
     },
     "ExecAction": _required("command"),
-    "HTTPGetAction": {"port": _PORT_OR_NAME, "scheme": _one_of("HTTP", "HTTPS")},
-    "HTTPHeader": {"name": REQUIRED | _form("header-name")},
+    "HTTPGetAction": {"port": _PORT_OR_NAME, "scheme": one_of("HTTP", "HTTPS")},
+    "HTTPHeader": {"name": REQUIRED | form("header-name")},
     "TCPSocketAction": {"port": _PORT_OR_NAME},
     "GRPCAction": {"port": REQUIRED | _PORT},
-    "SleepAction": {"seconds": _NOT_NEGATIVE},
+    "SleepAction": {"seconds": NOT_NEGATIVE},
 }
 
 _VOLUMES = {
@@ -170,20 +137,20 @@ _VOLUMES = {
     "VolumeMount": {
         "name": REQUIRED,
         "mountPath": REQUIRED,
-        "subPath": _form("relative-path"),
-        "subPathExpr": _form("relative-path"),
-        "mountPropagation": _one_of("None", "HostToContainer", "Bidirectional"),
-        "recursiveReadOnly": _one_of("Disabled", "IfPossible", "Enabled"),
+        "subPath": form("relative-path"),
+        "subPathExpr": form("relative-path"),
+        "mountPropagation": one_of("None", "HostToContainer", "Bidirectional"),
+        "recursiveReadOnly": one_of("Disabled", "IfPossible", "Enabled"),
     },
-    "VolumeDevice": {"name": REQUIRED, "devicePath": REQUIRED | _form("host-path")},
+    "VolumeDevice": {"name": REQUIRED, "devicePath": REQUIRED | form("host-path")},
     "HostPathVolumeSource": {
-        "path": REQUIRED | _form("host-path"),
-        "type": _one_of(
+        "path": REQUIRED | form("host-path"),
+        "type": one_of(
             *("DirectoryOrCreate", "Directory", "FileOrCreate", "File"),
             *("Socket", "CharDevice", "BlockDevice"),
         ),
     },
-    "NFSVolumeSource": {"server": REQUIRED, "path": REQUIRED | _form("absolute-path")},
+    "NFSVolumeSource": {"server": REQUIRED, "path": REQUIRED | form("absolute-path")},
     "PersistentVolumeClaimVolumeSource": _required("claimName"),
     "SecretVolumeSource": {"secretName": REQUIRED, "defaultMode": _FILE_MODE},
     "ConfigMapVolumeSource": {"name": REQUIRED, "defaultMode": _FILE_MODE},
@@ -194,38 +161,38 @@ _VOLUMES = {
     "SecretProjection": _required("name"),
     "ConfigMapProjection": _required("name"),
     "ServiceAccountTokenProjection": {
-        "path": REQUIRED | _form("file-name"),
-        "expirationSeconds": _between(600, 2**32),
+        "path": REQUIRED | form("file-name"),
+        "expirationSeconds": between(600, 2**32),
     },
-    "CSIVolumeSource": {"driver": REQUIRED | _form("driver-name")},
+    "CSIVolumeSource": {"driver": REQUIRED | form("driver-name")},
     "EphemeralVolumeSource": _required("volumeClaimTemplate"),
     "ImageVolumeSource": {"pullPolicy": _PULL_POLICY},
-    "GitRepoVolumeSource": {"repository": REQUIRED, "directory": _form("relative-path")},
-    "GCEPersistentDiskVolumeSource": {"pdName": REQUIRED, "partition": _between(0, 255)},
-    "AWSElasticBlockStoreVolumeSource": {"volumeID": REQUIRED, "partition": _between(0, 255)},
+    "GitRepoVolumeSource": {"repository": REQUIRED, "directory": form("relative-path")},
+    "GCEPersistentDiskVolumeSource": {"pdName": REQUIRED, "partition": between(0, 255)},
+    "AWSElasticBlockStoreVolumeSource": {"volumeID": REQUIRED, "partition": between(0, 255)},
     "AzureFileVolumeSource": _required("secretName", "shareName"),
     "AzureDiskVolumeSource": _required("diskName", "diskURI")
     | {
-        "cachingMode": _one_of("None", "ReadOnly", "ReadWrite"),
-        "kind": _one_of("Shared", "Dedicated", "Managed"),
+        "cachingMode": one_of("None", "ReadOnly", "ReadWrite"),
+        "kind": one_of("Shared", "Dedicated", "Managed"),
     },
     "CephFSVolumeSource": _required("monitors"),
     "CinderVolumeSource": _required("volumeID"),
     "FlexVolumeSource": _required("driver"),
     "GlusterfsVolumeSource": _required("endpoints", "path"),
-    "ISCSIVolumeSource": _required("targetPortal", "iqn") | {"lun": _between(0, 255)},
+    "ISCSIVolumeSource": _required("targetPortal", "iqn") | {"lun": between(0, 255)},
     "RBDVolumeSource": _required("monitors", "image"),
     "PersistentVolumeClaimSpec": {
         "accessModes": _ACCESS_MODES,
         "resources": REQUIRED,
         "storageClassName": _SUBDOMAIN,
-        "volumeMode": _one_of("Filesystem", "Block"),
+        "volumeMode": one_of("Filesystem", "Block"),
     },
     "PersistentVolumeSpec": {
         "accessModes": _ACCESS_MODES,
         "capacity": REQUIRED,
         "storageClassName": _SUBDOMAIN,
-        "persistentVolumeReclaimPolicy": _one_of("Retain", "Delete", "Recycle"),
+        "persistentVolumeReclaimPolicy": one_of("Retain", "Delete", "Recycle"),
     },
     "TypedLocalObjectReference": _required("kind", "name"),
     "TypedObjectReference": _required("kind", "name"),
@@ -234,64 +201,64 @@ _VOLUMES = {
 _SCHEDULING = {
     "Toleration": {
         "key": _LABEL_KEY,
-        "operator": _one_of("Equal", "Exists"),
-        "value": _form("label-value"),
-        "effect": _one_of("NoSchedule", "PreferNoSchedule", "NoExecute"),
+        "operator": one_of("Equal", "Exists"),
+        "value": form("label-value"),
+        "effect": one_of("NoSchedule", "PreferNoSchedule", "NoExecute"),
     },
     "NodeSelector": _required("nodeSelectorTerms"),
     "NodeSelectorRequirement": {
         "key": REQUIRED | _LABEL_KEY,
-        "operator": REQUIRED | _one_of("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
+        "operator": REQUIRED | one_of("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"),
     },
     "PreferredSchedulingTerm": _WEIGHT,
     "WeightedPodAffinityTerm": _WEIGHT,
     "PodAffinityTerm": {
         "topologyKey": REQUIRED | _LABEL_KEY,
-        "namespaces": _each(_LABEL),
-        "matchLabelKeys": _each(_LABEL_KEY),
-        "mismatchLabelKeys": _each(_LABEL_KEY),
+        "namespaces": each(_LABEL),
+        "matchLabelKeys": each(_LABEL_KEY),
+        "mismatchLabelKeys": each(_LABEL_KEY),
     },
-    "LabelSelector": {"matchLabels": _LABELS},
+    "LabelSelector": {"matchLabels": LABELS},
     "LabelSelectorRequirement": {
         "key": REQUIRED | _LABEL_KEY,
-        "operator": REQUIRED | _one_of("In", "NotIn", "Exists", "DoesNotExist"),
-        "values": _each(_form("label-value")),
+        "operator": REQUIRED | one_of("In", "NotIn", "Exists", "DoesNotExist"),
+        "values": each(form("label-value")),
     },
     "TopologySpreadConstraint": {
-        "maxSkew": REQUIRED | _POSITIVE,
-        "minDomains": _POSITIVE,
+        "maxSkew": REQUIRED | POSITIVE,
+        "minDomains": POSITIVE,
         "topologyKey": REQUIRED,
-        "whenUnsatisfiable": REQUIRED | _one_of("DoNotSchedule", "ScheduleAnyway"),
+        "whenUnsatisfiable": REQUIRED | one_of("DoNotSchedule", "ScheduleAnyway"),
         "nodeAffinityPolicy": _INCLUSION_POLICY,
         "nodeTaintsPolicy": _INCLUSION_POLICY,
-        "matchLabelKeys": _each(_LABEL_KEY),
+        "matchLabelKeys": each(_LABEL_KEY),
     },
 }
 
 _OTHER_KINDS = {
-    "ObjectMeta": _METADATA | {"namespace": _LABEL, "finalizers": _each(_LABEL_KEY)},
+    "ObjectMeta": _METADATA | {"namespace": _LABEL, "finalizers": each(_LABEL_KEY)},
     "OwnerReference": _required("kind", "name", "uid")
-    | {"apiVersion": REQUIRED | _form("api-version")},
-    "ConfigMap": {"data": _keys("data-key"), "binaryData": _keys("data-key")},
-    "Secret": {"data": _keys("data-key"), "stringData": _keys("data-key")},
+    | {"apiVersion": REQUIRED | form("api-version")},
+    "ConfigMap": {"data": keys("data-key"), "binaryData": keys("data-key")},
+    "Secret": {"data": keys("data-key"), "stringData": keys("data-key")},
     "PersistentVolumeClaim": _required("spec"),
     "ServiceSpec": {
-        "selector": _LABELS,
-        "type": _one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
+        "selector": LABELS,
+        "type": one_of("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
     },
     "ServicePort": {"name": _LABEL, "port": REQUIRED | _PORT, "protocol": _PROTOCOL},
-    "apps.v1.DeploymentSpec": {"replicas": _NOT_NEGATIVE},
+    "apps.v1.DeploymentSpec": {"replicas": NOT_NEGATIVE},
     "batch.v1.JobSpec": {
-        "activeDeadlineSeconds": _NOT_NEGATIVE,
-        "backoffLimit": _NOT_NEGATIVE,
-        "completions": _NOT_NEGATIVE,
-        "parallelism": _NOT_NEGATIVE,
-        "ttlSecondsAfterFinished": _NOT_NEGATIVE,
+        "activeDeadlineSeconds": NOT_NEGATIVE,
+        "backoffLimit": NOT_NEGATIVE,
+        "completions": NOT_NEGATIVE,
+        "parallelism": NOT_NEGATIVE,
+        "ttlSecondsAfterFinished": NOT_NEGATIVE,
     },
 }
 
 CONSTRAINTS: dict[str, dict[str, Object]] = (
-    _TFJOB | _PODS | _CONTAINERS | _VOLUMES | _SCHEDULING | _OTHER_KINDS
+    _PODS | _CONTAINERS | _VOLUMES | _SCHEDULING | _OTHER_KINDS
 )
 
 # Optional text that may not be empty. Elsewhere, empty text is the same as none.

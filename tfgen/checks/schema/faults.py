@@ -32,7 +32,7 @@ UNKNOWN_VALUE = declare_rule(
     "unknown-value",
     "error",
     reason="The field takes one of a few words, in exact letter case. Pods with another are "
-    "refused; a TFJob with another is admitted, and the setting is not obeyed.",
+    "refused; a job with another is admitted, and the setting is not obeyed.",
     fix="Use one of the field's values.",
 )
 OUT_OF_RANGE = declare_rule(
@@ -65,12 +65,12 @@ _TYPE_NOUNS = {
 _Verdict = tuple[Rule, str, str | None]
 
 
-class Outcome(NamedTuple):
-    """Rules must not judge the `spoilt` fields, nor see the `strays`, which the schema lacks."""
+class SchemaResult(NamedTuple):
+    """Rules must not judge the `invalid_paths`, nor see the `unknown_keys`."""
 
     faults: list[tuple[Rule, Fault]]
-    spoilt: list[FieldPath]
-    strays: list[FieldPath]
+    invalid_paths: list[FieldPath]
+    unknown_keys: list[FieldPath]
 
 
 def schema_faults(
@@ -78,34 +78,36 @@ def schema_faults(
     document: Document,
     unknown: Collection[FieldPath] = (),
     unknown_text: Collection[FieldPath] = (),
-) -> Outcome:
-    """At most one fault for each field, and none for a field that a stray key stands for."""
+) -> SchemaResult:
+    """At most one fault for each field, and none for a field that an unknown key stands for."""
     errors = [(path_of_error(each, document.data), each) for each in schema.errors(document.data)]
     if not errors:
-        return Outcome([], [], [])
+        return SchemaResult([], [], [])
     faults = list(fields_among_roles(schema, document))
-    closed = {*unknown, *(path for fault in faults for path in fault.spoilt)}
-    strays: list[FieldPath] = []
+    closed = {*unknown, *(path for fault in faults for path in fault.invalid_paths)}
+    unknown_keys: list[FieldPath] = []
     for path, error in errors:
         if error.kind.name == "additionalProperties" and not _is_within(path, closed):
             faults += unknown_key_faults(schema, document, path, _unexpected(error))
-            strays += [(*path, key) for key in _unexpected(error)]
+            unknown_keys += [(*path, key) for key in _unexpected(error)]
 
-    spoilt = [path for fault in faults for path in fault.spoilt]
-    settled = {*unknown, *spoilt}
-    settled |= {path[:depth] for path in spoilt for depth in _missing_depths(document.data, path)}
-    stray_keys = {path[-1] for path in strays}
+    invalid_paths = [path for fault in faults for path in fault.invalid_paths]
+    settled = {*unknown, *invalid_paths}
+    settled |= {
+        path[:depth] for path in invalid_paths for depth in _missing_depths(document.data, path)
+    }
+    unknown_names = {path[-1] for path in unknown_keys}
     for path, error in sorted(errors, key=lambda entry: entry[1].kind.name != "type"):
         keyword = error.kind.name
         if keyword == "additionalProperties" or (path in unknown_text and keyword != "type"):
             continue
         fault = _field_fault(schema, document, path, error)
-        if not _is_within(field := fault.spoilt[0], settled):
+        if not _is_within(field := fault.invalid_paths[0], settled):
             settled.add(field)
-            spoilt.append(field)
-            if not (keyword == "required" and field[-1] in stray_keys):
+            invalid_paths.append(field)
+            if not (keyword == "required" and field[-1] in unknown_names):
                 faults.append(fault)
-    return Outcome([(each.rule, each.fault) for each in faults], spoilt, strays)
+    return SchemaResult([(each.rule, each.fault) for each in faults], invalid_paths, unknown_keys)
 
 
 def _unexpected(error: ValidationError) -> list[str]:

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tfgen.checks.fields import Fault
-from tfgen.checks.schema import tfjob
 from tfgen.checks.schema.compiled import Schema, definition_of, element_of
-from tfgen.checks.views import ROLES
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Rule, declare_rule, format_path
 from tfgen.phrases import closest, listed, quoted
+from tfgen.workloads.kinds import replica_layout
 
 UNKNOWN_FIELD = declare_rule(
     "unknown-field",
@@ -27,28 +26,33 @@ MISPLACED_FIELD = declare_rule(
 RETIRED_FIELD = declare_rule(
     "retired-field",
     "error",
-    reason="The field belongs to an earlier TFJob API, and kubeflow.org/v1 refuses or drops it.",
-    fix="Run `tfgen migrate --write` on the file.",
+    reason="The field belongs to an earlier API of the kind. Today's refuses or drops it.",
+    fix="Use the field that replaced it. For a TFJob, run `tfgen migrate --write` on the file.",
 )
 
-# A stray key is sought in the objects around it and in these, not in every corner of a pod.
+# An unknown key is sought in the objects around it and in these, not in every corner of a pod.
 _MAIN_OBJECTS = {
-    *tfjob.DEFINITIONS,
-    *("ObjectMeta", "PodTemplateSpec", "PodSpec", "Container", "ResourceRequirements"),
+    *(
+        "TemplateMeta",
+        "ObjectMeta",
+        "PodTemplateSpec",
+        "PodSpec",
+        "Container",
+        "ResourceRequirements",
+    ),
     *("Affinity", "PodSecurityContext", "SecurityContext"),
     *("apps.v1.DeploymentSpec", "batch.v1.JobSpec"),
 }
 _ANY = "*"
-_ROLE_MAP = ("spec", "tfReplicaSpecs")
 _JSON_TYPES: dict[type, str] = {dict: "object", list: "array"}
 
 
 class SchemaFault(NamedTuple):
-    """`spoilt` holds the fields that no rule should judge because of this fault."""
+    """`invalid_paths` holds the fields that no rule should judge because of this fault."""
 
     rule: Rule
     fault: Fault
-    spoilt: list[FieldPath]
+    invalid_paths: list[FieldPath]
 
 
 def unknown_key_faults(
@@ -57,36 +61,46 @@ def unknown_key_faults(
     node = schema.node_at(path)
     fields, owner = schema.fields_of(node), definition_of(node)
     homes: dict[FieldPath, list[str]] = defaultdict(list)
+    retired = schema.crd.retired.get(owner, {}) if schema.crd else {}
+    layout, role_map = replica_layout(schema.root), _role_map(schema.root)
     for key in keys:
         value = dig(document.data, *path, key)
-        if key in tfjob.RETIRED.get(owner, ()):
-            yield _retired(document, path, key)
+        if key in retired:
+            yield _retired(document, path, key, retired[key])
         elif meant := _respelling(key, fields):
             yield _misspelt(document, path, key, meant)
         elif owner == "TemplateMeta" and key in schema.definitions["ObjectMeta"]["properties"]:
-            message = f"the TFJob CRD does not allow {quoted(key)} in a template's metadata"
+            message = f"the {schema.root} CRD does not allow {quoted(key)} in a template's metadata"
             fault = Fault(document, (*path, key), message, "Remove it.", True)
             yield SchemaFault(UNKNOWN_FIELD, fault, [])
-        elif schema.is_tfjob and key in ROLES and path != _ROLE_MAP:
-            homes[_ROLE_MAP].append(key)
+        elif layout and key in layout.roles and path != role_map:
+            homes[role_map].append(key)
         elif (home := _home(schema, path, key, value)) is not None:
             homes[home].append(key)
         elif meant := closest(key, fields):
             yield _misspelt(document, path, key, meant)
         else:
             yield _unknown(schema, document, path, key)
-    for home, strays in homes.items():
-        yield _misplaced(document, path, strays, home)
+    for home, misplaced in homes.items():
+        yield _misplaced(document, path, misplaced, home)
 
 
 def fields_among_roles(schema: Schema, document: Document) -> Iterator[SchemaFault]:
     """Any key may name a role, so the schema cannot tell that a field is indented like one."""
-    roles = dig(document.data, *_ROLE_MAP)
-    if schema.is_tfjob and isinstance(roles, dict):
-        owners = ("TFJobSpec", "RunPolicy", "ReplicaSpec")
+    role_map = _role_map(schema.root)
+    if role_map and isinstance(roles := dig(document.data, *role_map), dict):
+        owners = (f"{schema.root}Spec", "RunPolicy", "ReplicaSpec")
         keys = [k for k in roles if any(k in schema.definitions[o]["properties"] for o in owners)]
-        for fault in unknown_key_faults(schema, document, _ROLE_MAP, keys):
-            yield fault._replace(spoilt=[*fault.spoilt, *((*_ROLE_MAP, key) for key in keys)])
+        for fault in unknown_key_faults(schema, document, role_map, keys):
+            yield fault._replace(
+                invalid_paths=[*fault.invalid_paths, *((*role_map, key) for key in keys)]
+            )
+
+
+def _role_map(kind: str) -> FieldPath:
+    """Where the kind has its map of roles; empty if it has none."""
+    layout = replica_layout(kind)
+    return ("spec", layout.field) if layout else ()
 
 
 def _respelling(key: str, fields: Object) -> str | None:
@@ -94,10 +108,12 @@ def _respelling(key: str, fields: Object) -> str | None:
     return next((field for field in fields if field.lower() == plain), None)
 
 
-def _retired(document: Document, path: FieldPath, key: str) -> SchemaFault:
-    message = f"{quoted(key)} is a field of an earlier TFJob API"
-    spoilt = [(*path, "tfReplicaSpecs")] if _respelling(key, {"replicaSpecs": None}) else []
-    return SchemaFault(RETIRED_FIELD, Fault(document, (*path, key), message, None, True), spoilt)
+def _retired(document: Document, path: FieldPath, key: str, fix: str) -> SchemaFault:
+    message = f"{quoted(key)} is a field of an earlier {document.kind} API"
+    invalid_paths = [_role_map(document.kind)] if _respelling(key, {"replicaSpecs": None}) else []
+    return SchemaFault(
+        RETIRED_FIELD, Fault(document, (*path, key), message, fix, True), invalid_paths
+    )
 
 
 def _misspelt(document: Document, path: FieldPath, key: str, meant: str) -> SchemaFault:
@@ -111,40 +127,42 @@ def _unknown(schema: Schema, document: Document, path: FieldPath, key: str) -> S
     node = schema.node_at(path)
     fields, owner = schema.fields_of(node), definition_of(node)
     message, fix = f"unknown field {quoted(key)}", None
-    spoilt: list[FieldPath] = []
-    if schema.is_tfjob and key in tfjob.NOT_IN_CRD.get(owner, ()):
-        message = f"the TFJob CRD does not have the pod field {quoted(key)}"
+    invalid_paths: list[FieldPath] = []
+    if schema.crd and key in schema.crd.absent.get(owner, ()):
+        message = f"the {schema.root} CRD does not have the pod field {quoted(key)}"
     elif owner.endswith("ResourceRequirements"):
         fix = "Put amounts under `requests` or `limits`."
-        spoilt = [(*path, "requests"), (*path, "limits")]
+        invalid_paths = [(*path, "requests"), (*path, "limits")]
     elif len(fields) <= 8:
         fix = f"Remove it. The fields here are {listed(fields, 'and')}."
-    return SchemaFault(UNKNOWN_FIELD, Fault(document, (*path, key), message, fix, True), spoilt)
+    return SchemaFault(
+        UNKNOWN_FIELD, Fault(document, (*path, key), message, fix, True), invalid_paths
+    )
 
 
 def _misplaced(
     document: Document, path: FieldPath, keys: list[str], home: FieldPath
 ) -> SchemaFault:
     is_one = len(keys) == 1
-    place = _described(home)
+    place = _described(home, _role_map(document.kind))
     message = f"{listed(keys, 'and')} {'belongs' if is_one else 'belong'} {place}"
     fix = f"Move {'it' if is_one else 'them'} there"
     was_v1_layout = home == ("spec", "runPolicy") or keys == ["schedulerName"]
     if document.kind == "TFJob" and path == ("spec",) and was_v1_layout:
         fix += ", or run `tfgen migrate --write` on the file"
-    spoilt = [
+    invalid_paths = [
         (*target, key)
         for target in _matches(document.data, home)
         for key in keys
         if dig(document.data, *target, key) is None
     ]
     fault = Fault(document, (*path, keys[0]), message, fix + ".", True)
-    return SchemaFault(MISPLACED_FIELD, fault, spoilt)
+    return SchemaFault(MISPLACED_FIELD, fault, invalid_paths)
 
 
-def _described(home: FieldPath) -> str:
+def _described(home: FieldPath, role_map: FieldPath) -> str:
     """Names a place from the role down, so that the same slip in two roles reads the same."""
-    if home[:2] == _ROLE_MAP and len(home) > 2:
+    if home[:2] == role_map and len(home) > 2:
         role = "each role" if home[2] == _ANY else "the role"
         return f"in {role}'s `{_path_text(home[3:])}`" if home[3:] else f"directly in {role}"
     return f"in `{_path_text(home)}`" if home else "at the top level"
@@ -173,7 +191,9 @@ def _objects_from(
     for key, field in fields.items():
         element = element_of(field)
         child, steps = (element, (key, _ANY)) if element else (field, (key,))
-        if definition_of(child) in _MAIN_OBJECTS and key != "initContainers":
+        name = definition_of(child)
+        is_main = name in _MAIN_OBJECTS or (schema.crd and name in schema.crd.definitions)
+        if is_main and key != "initContainers":
             yield from _objects_from(schema, child, (*path, *steps), False)
         elif with_every_child and not element:
             yield (*path, *steps), schema.fields_of(child)

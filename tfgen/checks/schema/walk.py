@@ -5,14 +5,15 @@ from functools import cache
 
 from tfgen.checks.fields import Field
 from tfgen.checks.schema.compiled import Schema, definition_of, element_of
-from tfgen.checks.views import Container, Job, Pod, Role
+from tfgen.checks.views import Container, Job, Manifest, Pod, Role
 
 _VIEWS: dict[str, type[Field]] = {"PodSpec": Pod, "Container": Container}
+_ROLE_DEFINITIONS = ("ReplicaSpec", "ReplicatedJob")
 
 
-def subjects(schema: Schema, root: Field) -> list[tuple[str, Field]]:
-    """Each object under `root`, and `root` itself, with the name of its definition."""
-    found = [(schema.root, root)]
+def subjects(schema: Schema, root: Manifest) -> list[tuple[str, Field]]:
+    """`root` and each object under it, with every name that a rule's `on` may use for it."""
+    found: list[tuple[str, Field]] = [(schema.root, root)]
     for name, field in found:  # grows as it is read
         children = _object_fields(schema, name)
         for key, value in field.raw.items() if children else ():
@@ -24,19 +25,24 @@ def subjects(schema: Schema, root: Field) -> list[tuple[str, Field]]:
                 found += [(definition, item) for item in items if isinstance(item.raw, dict)]
             else:
                 found.append((definition, _object(field, key, definition)))
-    return found
+    roles = [field for name, field in found if name in _ROLE_DEFINITIONS]
+    return [
+        *((group, root) for group in root.groups),
+        *found,
+        *((f"{name}.role", role) for role in roles for name in (*root.groups, schema.root)),
+    ]
 
 
 # These two reuse the views that a job and its roles hold, which remember what they work out.
 def _items(collection: Field, definition: str) -> Sequence[Field]:
-    if definition == "ReplicaSpec" and (job := collection.enclosing(Job)) is not None:
+    if definition in _ROLE_DEFINITIONS and (job := collection.enclosing(Job)) is not None:
         return job.roles
     return collection.children(_VIEWS.get(definition, Field))
 
 
 def _object(owner: Field, key: str, definition: str) -> Field:
-    if definition == "PodSpec" and isinstance(owner.parent, Role):
-        return owner.parent.pod
+    if definition == "PodSpec" and (role := owner.enclosing(Role)) is not None:
+        return role.pod
     return _VIEWS.get(definition, Field)(owner.raw[key], owner, key)
 
 

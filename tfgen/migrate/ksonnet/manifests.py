@@ -57,7 +57,7 @@ def migrate_app(
     is_old = to in OLD_TARGETS
     results, findings = _migrated(documents, to, environment.namespace) if is_old else current
     if validate and not has_errors(findings):
-        findings += check(current[0])
+        findings += check(current[0]).findings
     if to in OTHER_APIS and not has_errors(findings):
         results, notes = convert(results, to)
         findings += notes

@@ -7,6 +7,7 @@ from tfgen.checks.fields import Field
 from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.views import Job, Manifest, Pod
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import KINDS
 
 _LONGEST_LABEL = 63
 _RANDOM_SUFFIX = "xxxxx"
@@ -15,7 +16,7 @@ _MOST_DATA_BYTES = 2**20
 _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 _LONGEST_NAMES = {"Job": 63, "CronJob": 52}
 _NAME_FORMATS = {
-    "TFJob": "service-name",
+    **{kind: "service-name" for kind, row in KINDS.items() if row.replicas and row.replicas.port},
     "Service": "service-name",
     "Namespace": "dns-label",
     "StatefulSet": "dns-label",
@@ -30,7 +31,7 @@ _NAME_FORMATS = {
 }
 
 
-def _final_name(manifest: Manifest) -> tuple[Field, str]:
+def final_name(manifest: Manifest) -> tuple[Field, str]:
     """The field that names the object, and a name of the form that the server would store."""
     metadata = manifest["metadata"]
     prefix = metadata["generateName"]
@@ -43,11 +44,11 @@ def _final_name(manifest: Manifest) -> tuple[Field, str]:
     "invalid-name",
     "error",
     on="Manifest",
-    reason="Every object needs a name in the form of its kind. A TFJob's must suit a Service.",
+    reason="Every object needs a name in the form of its kind. A job's must suit a Service.",
     fix="Set `metadata.name` to lower-case letters, digits and `-`, starting with a letter.",
 )
 def invalid_name(manifest: Manifest) -> Faults:
-    field, name = _final_name(manifest)
+    field, name = final_name(manifest)
     if not name and not manifest.kind.endswith(("List", "Review")):
         yield field.fault(f"the {manifest.kind} has no `name`")
     elif form := FORMATS.get(_NAME_FORMATS.get(manifest.kind, "")):
@@ -65,13 +66,13 @@ def invalid_name(manifest: Manifest) -> Faults:
 @rule(
     "name-too-long",
     "error",
-    on="TFJob",
+    on="OperatorJob",
     reason="Each replica gets a Service named `<job>-<role>-<index>`, of at most 63 characters. "
     "A longer one is refused after the job is admitted, and the pods never find each other.",
     fix="Shorten the job's name.",
 )
 def name_too_long(job: Job) -> Faults:
-    field, name = _final_name(job)
+    field, name = final_name(job)
     suffixes = [
         f"-{role.key.lower()}-{0 if role['replicas'].is_unknown else role.replicas - 1}"
         for role in job.active_roles

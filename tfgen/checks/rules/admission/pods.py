@@ -2,7 +2,7 @@
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import UNKNOWN, Field
-from tfgen.checks.views import TRAINER, Job, Pod, Role
+from tfgen.checks.views import Job, Pod, Role
 from tfgen.phrases import listed, quoted
 
 # The fields that tell the items of a list apart.
@@ -16,8 +16,8 @@ _KEYS = {
     "resizePolicy": ("resourceName",),
     "topologySpreadConstraints": ("topologyKey", "whenUnsatisfiable"),
 }
-# A Pod may repeat these, but the TFJob CRD does not let a template do so.
-_KEYS_IN_TFJOB = _KEYS | {
+# A Pod may repeat these, but a job's CRD does not let a template do so.
+_KEYS_IN_JOB = _KEYS | {
     "env": ("name",),
     "claims": ("name",),
     "hostAliases": ("ip",),
@@ -47,22 +47,27 @@ _RESTART_POLICIES = {
 @rule(
     "no-tensorflow-container",
     "error",
-    on="ReplicaSpec",
+    on="TFJob.role",
     reason="The operator finds the trainer by the name `tensorflow`, and refuses a role "
     "without it.",
     fix="Name the container that trains `tensorflow`.",
 )
 def no_tensorflow_container(role: Role) -> Faults:
-    if role.trainer is None:
+    return missing_container(role, role.job.layout.container)
+
+
+def missing_container(role: Role, wanted: str | None) -> Faults:
+    if wanted and role.pod.container(wanted) is None:
         name = role.pod.containers[0]["name"]
-        yield name.fault(f"no container is named `{TRAINER}`; the first is {quoted(name.text)}")
+        message = f"no container is named `{wanted}`; the first is {quoted(name.text)}"
+        yield name.fault(message, f"Name the container that trains `{wanted}`.")
 
 
 @rule(
     "duplicate-entry",
     "error",
     on=("PodSpec", "Container", "PodSecurityContext", "ResourceRequirements"),
-    reason="Containers, volumes, mount paths and the like must be unique in a pod. The TFJob CRD "
+    reason="Containers, volumes, mount paths and the like must be unique in a pod. A job's CRD "
     "demands the same of variables, ports, host aliases and pull secrets.",
     fix="Remove or rename one of the two.",
 )
@@ -70,8 +75,8 @@ def duplicate_entry(owner: Field) -> Faults:
     if isinstance(owner, Pod):
         yield from _repeats("containers", list(owner.all_containers), ("name",))
     for name, items in owner.raw.items():
-        if name in _KEYS_IN_TFJOB and isinstance(items, list) and len(items) > 1:
-            keys = _KEYS if owner.enclosing(Job) is None else _KEYS_IN_TFJOB
+        if name in _KEYS_IN_JOB and isinstance(items, list) and len(items) > 1:
+            keys = _KEYS if owner.enclosing(Job) is None else _KEYS_IN_JOB
             if name in keys:
                 yield from _repeats(name, list(owner[name]), keys[name])
 

@@ -2,8 +2,9 @@
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, Container, Pod, Role
+from tfgen.checks.views import Container, Pod, Role
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import ReplicaLayout
 
 
 @rule(
@@ -25,16 +26,16 @@ def duplicate_port_name(owner: Field) -> Faults:
 @rule(
     "invalid-service-ports",
     "error",
-    on=("ReplicaSpec", "ServiceSpec"),
+    on=("OperatorJob.role", "ServiceSpec"),
     reason="A Service with several ports needs a name and a number of its own for each. A "
-    "replica's "
-    "Service has every port of the `tensorflow` container, and `tfjob-port`, 2222 unless declared.",
-    fix="Give the port a `name`; the one that TensorFlow listens on is `tfjob-port`.",
+    "replica's Service has every port of the container that trains, and the kind's own: for a "
+    "TFJob `tfjob-port`, which is 2222 unless it is declared.",
+    fix="Give the port a `name`.",
 )
 def invalid_service_ports(owner: Field) -> Faults:
     if isinstance(owner, Role):
-        if owner.trainer is not None and owner["replicas"].raw != 0:
-            yield from _trainer_port_faults(owner.trainer)
+        if owner.trainer is not None and owner.is_active:
+            yield from _trainer_port_faults(owner.trainer, owner.job.layout)
     elif len(ports := list(owner["ports"])) > 1:
         for port in ports:
             if not port["name"]:
@@ -43,17 +44,20 @@ def invalid_service_ports(owner: Field) -> Faults:
         yield owner["ports"].fault("the Service has no ports", "Add `ports`.")
 
 
-def _trainer_port_faults(trainer: Container) -> Faults:
+def _trainer_port_faults(trainer: Container, layout: ReplicaLayout) -> Faults:
     ports = list(trainer["ports"])
-    is_declared = any(port["name"].value == PORT_NAME for port in ports)
+    is_declared = any(port["name"].value == layout.port_name for port in ports)
     protocols: dict[int, str] = {}
     for port in ports:
         number, protocol = port["containerPort"].value, port["protocol"].text or "TCP"
         if not port["name"]:
-            yield port.fault(f"port {number} has no name, so the replica's Service is refused")
-        elif number == DEFAULT_PORT and not is_declared:
-            message = f"port {number} clashes with the `{PORT_NAME}` that the operator adds"
-            yield port["name"].fault(message, f"Name it `{PORT_NAME}`.")
+            yield port.fault(
+                f"port {number} has no name, so the replica's Service is refused",
+                f"Give it a `name`; the one that the replicas talk on is `{layout.port_name}`.",
+            )
+        elif number == layout.port and not is_declared:
+            message = f"port {number} clashes with the `{layout.port_name}` that the operator adds"
+            yield port["name"].fault(message, f"Name it `{layout.port_name}`.")
         elif protocols.setdefault(number, protocol) != protocol:
             message = f"the replica's Service would have port {number} twice, both as TCP"
             yield port.fault(message, "Declare the number once.")
@@ -87,9 +91,9 @@ def host_port_conflict(pod: Pod) -> Faults:
 def _added_host_ports(pod: Pod) -> set[tuple[int | None, str, str]]:
     """The port that the operator adds to a trainer that declares neither its name nor number."""
     role = pod.enclosing(Role)
-    if role is None or role.trainer is None:
+    if role is None or role.trainer is None or not (layout := role.job.layout).port:
         return set()
     for port in role.trainer["ports"]:
-        if port["name"].value == PORT_NAME or port["containerPort"].value == DEFAULT_PORT:
+        if port["name"].value == layout.port_name or port["containerPort"].value == layout.port:
             return set()
-    return {(DEFAULT_PORT, "TCP", "")}
+    return {(layout.port, "TCP", "")}

@@ -3,8 +3,9 @@
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.schema.formats import FORMATS
-from tfgen.checks.views import OPERATOR_LABEL, Job, Pod
+from tfgen.checks.views import Job, Pod
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import OPERATOR_LABEL
 
 
 @rule(

@@ -28,7 +28,7 @@ def several_volume_sources(volume: Field) -> Faults:
     "mount-without-volume",
     "error",
     on="PodSpec",
-    reason="A mount names one of the pod's volumes. Without it a TFJob is admitted, and every one "
+    reason="A mount names one of the pod's volumes. Without it a job is admitted, and every one "
     "of its pods is refused.",
     fix="Add the volume to the pod's `volumes`, or remove the mount.",
 )

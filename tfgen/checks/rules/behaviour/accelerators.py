@@ -53,7 +53,7 @@ def misspelt_gpu(container: Container) -> Faults:
 @rule(
     "gpu-image-without-gpu",
     "warning",
-    on="TFJob",
+    on="Job",
     reason="A pod that asks for no GPU may land on a node without one, and train on the CPU.",
     fix="Add `nvidia.com/gpu` to `resources.limits` (`gpu: 1` in a job file), or use a CPU image.",
 )
@@ -74,7 +74,7 @@ def _asks_for_a_device(container: Container) -> bool:
 @rule(
     "small-shared-memory",
     "warning",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="NCCL passes data between a pod's GPUs through /dev/shm, which holds 64 MB by default.",
     fix="Mount an `emptyDir` volume with `medium: Memory` at `/dev/shm`.",
 )
@@ -114,7 +114,7 @@ def _slice_of(role: Role) -> tuple[str, str]:
 @rule(
     "tpu-without-slice",
     "warning",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="GKE places a TPU pod by two node labels: the kind of chip and the slice's topology.",
     fix=f"Set `{_ACCELERATOR_LABEL}` and `{_TOPOLOGY_LABEL}` in `nodeSelector`.",
 )
@@ -135,7 +135,7 @@ def tpu_without_slice(role: Role) -> Faults:
 @rule(
     "tpu-slice-mismatch",
     "error",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="A TPU slice starts only with one pod on each of its hosts, each taking all of that "
     "host's chips.",
     fix="Make the replicas and the chips fit the topology.",
@@ -158,7 +158,7 @@ def tpu_slice_mismatch(role: Role) -> Faults:
         yield chips.fault(message, f"Set `{_TPU}` to {listed(hosts)}.")
     elif (pods := _pods_on_slice(role)) % needed:
         message = f"a {quoted(topology)} slice has {needed} hosts, for {counted(pods, 'pod')}"
-        yield role["replicas"].fault(message, f"Run {needed} replicas, or change the topology.")
+        yield role.count_field.fault(message, f"Run {needed} replicas, or change the topology.")
 
 
 def _pods_on_slice(role: Role) -> int:
@@ -169,7 +169,7 @@ def _pods_on_slice(role: Role) -> int:
 @rule(
     "several-tpu-slices",
     "warning",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="A role with more replicas than its slice has hosts takes several slices, which are not "
     "connected.",
     fix="Run one replica for each host, or choose a larger topology.",
@@ -181,4 +181,4 @@ def several_tpu_slices(role: Role) -> Faults:
         slices, rest = divmod(role.replicas, hosts)
         if chips_per_host == amount_of(chips) and slices > 1 and not rest:
             message = f"{role.replicas} replicas take {slices} slices of {counted(hosts, 'host')}"
-            yield role["replicas"].fault(message)
+            yield role.count_field.fault(message)

@@ -72,14 +72,14 @@ def container_restart_policy(container: Container) -> Faults:
 @rule(
     "no-resources",
     "warning",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="A pod that asks for no CPU or memory is put on any node, and is the first to be "
     "evicted.",
     fix="Set `resources` with the `cpu` and `memory` that training needs.",
 )
 def no_resources(role: Role) -> Faults:
     trainer = role.trainer
-    if trainer is None or role["replicas"].raw == 0 or role.pod["resources"]:
+    if trainer is None or not role.is_active or role.pod["resources"]:
         return
     has_defaults = role.job.neighbours.of_kind("LimitRange")
     # A name without a domain is CPU, memory, or a slip that another rule reports.

@@ -30,7 +30,7 @@ def _manager(job: Job) -> str | None:
 @rule(
     "gitops-ttl",
     "warning",
-    on="TFJob",
+    on="OperatorJob",
     reason="The TTL deletes the finished job, the GitOps server finds it missing, and the next "
     "sync trains again.",
     fix="Remove the TTL. Give each run a name of its own, and let pruning delete the last one.",
@@ -45,7 +45,7 @@ def gitops_ttl(job: Job) -> Faults:
 @rule(
     "gitops-generate-name",
     "error",
-    on="TFJob",
+    on="Job",
     reason="Argo CD and Flux apply objects, and applying needs a name.",
     fix="Use `metadata.name`, or make the job an Argo CD hook.",
 )

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import UNKNOWN, Field
-from tfgen.checks.views import OPERATOR_LABEL, Job, Manifest, Neighbours, Role
+from tfgen.checks.views import Job, Manifest, Neighbours, Role
 from tfgen.documents import dig
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import OPERATOR_LABEL
 
 _OPERATOR_LABELS = [
     OPERATOR_LABEL + name for name in ("operator-name", "job-name", "replica-type", "replica-index")
@@ -95,21 +96,22 @@ def _gathered(all_metadata: Iterable[Any]) -> Labels:
     return found
 
 
-def _template_metadata(job: Manifest) -> list[Any]:
-    roles = dig(job.raw, "spec", "tfReplicaSpecs")
-    specs = roles.values() if isinstance(roles, dict) else ()
-    return [dig(spec, "template", "metadata") for spec in specs]
+def _template_metadata(job: Job) -> list[Any]:
+    is_known = isinstance(dig(job.raw, *job.roles_path), dict | list)
+    return (
+        [dig(role.raw, *role.template_path, "metadata") for role in job.roles] if is_known else []
+    )
 
 
 def _labels_of_pods(neighbours: Neighbours) -> Labels:
-    found = [each for job in neighbours.of_kind("TFJob") for each in _template_metadata(job)]
+    found = [each for job in neighbours.jobs for each in _template_metadata(job)]
     for kind, path in _POD_METADATA.items():
         found += [dig(manifest.raw, *path) for manifest in neighbours.of_kind(kind)]
     return _gathered(found)
 
 
 def _labels_of_jobs(neighbours: Neighbours) -> Labels:
-    return _gathered(dig(job.raw, "metadata") for job in neighbours.of_kind("TFJob"))
+    return _gathered(dig(job.raw, "metadata") for job in neighbours.jobs)
 
 
 def _values_on_pods(use: _Use) -> set[Any]:
@@ -117,9 +119,7 @@ def _values_on_pods(use: _Use) -> set[Any]:
     manifest, role = _manifest_of(use.field), use.field.enclosing(Role)
     if use.is_own and role is not None:
         return _gathered([role.pod.metadata.value])[use.key]
-    # A job inside a workflow is not yet among its neighbours.
-    own = _gathered(_template_metadata(manifest))[use.key]
-    return own | manifest.neighbours.once(_labels_of_pods).get(use.key, set())
+    return manifest.neighbours.once(_labels_of_pods).get(use.key, set())
 
 
 def _values_on_jobs(use: _Use) -> set[Any]:
@@ -132,7 +132,7 @@ def _values_on_jobs(use: _Use) -> set[Any]:
 @rule(
     "operator-label-replaced",
     "warning",
-    on="ReplicaSpec",
+    on="OperatorJob.role",
     reason="The operator labels each pod with its job, role and index, over the template's labels.",
     fix="Remove the label, or use a key of your own.",
 )
@@ -183,7 +183,7 @@ def operator_label_value(owner: Field) -> Faults:
     "label-only-on-job",
     "warning",
     on=_READERS,
-    reason="The operator does not copy a TFJob's labels to its pods, so nothing can select the "
+    reason="The operator does not copy a job's labels to its pods, so nothing can select the "
     "pods by them, and the downward API reads them as empty.",
     fix=f"Add it to each role's `template.metadata.labels`, or use `{OPERATOR_LABEL}job-name`.",
 )
@@ -196,4 +196,4 @@ def label_only_on_job(owner: Field) -> Faults:
         if wanted & on_jobs:
             on_pods = _values_on_pods(use)
             if not (on_pods & {*wanted, UNKNOWN} if use.values else on_pods):
-                yield use.field.fault(f"the label {quoted(use.key)} is on the TFJob, not its pods")
+                yield use.field.fault(f"the label {quoted(use.key)} is on the job, not its pods")

@@ -4,7 +4,7 @@ import re
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import DEFAULT_PORT, PORT_NAME, TRAINER, Container, Job, Role
+from tfgen.checks.views import Container, Role
 from tfgen.phrases import did_you_mean, quoted
 
 _INJECT = "sidecar.istio.io/inject"
@@ -12,27 +12,23 @@ _OTHER_PURPOSE = re.compile(r"metric|prom|board|^tb|http|web|health|profil|debug
 _OTHER_PORTS = (22, 6006, 8431, 8470, 8471)
 
 
-def _is_distributed(job: Job) -> bool:
-    return len(job.active_roles) > 1 or job.pod_count > 1
-
-
 @rule(
     "tf-config-replaced",
     "warning",
-    on="ReplicaSpec",
+    on="TFJob.role",
     reason="In a job of several pods the operator appends its own TF_CONFIG, which wins.",
     fix="Remove the variable, and pass your own settings under another name.",
 )
 def tf_config_replaced(role: Role) -> Faults:
     variable = None if role.trainer is None else role.trainer.variable("TF_CONFIG")
-    if variable is not None and _is_distributed(role.job):
+    if variable is not None and role.job.is_distributed:
         yield variable["name"].fault("the operator replaces this `TF_CONFIG`")
 
 
 @rule(
     "tf-config-not-set",
     "warning",
-    on="ReplicaSpec",
+    on="TFJob.role",
     reason="The operator sets TF_CONFIG only in a job of several pods, only in the `tensorflow` "
     "container, and after its other variables. Elsewhere `$(TF_CONFIG)` stays as it is written.",
     fix="Read the variable in the program, and allow for its absence.",
@@ -45,7 +41,7 @@ def tf_config_not_set(role: Role) -> Faults:
             continue
         words = [*container["command"], *container["args"]]
         uses = [*words, *(variable["value"] for variable in container["env"])]
-        if not _is_distributed(role.job):
+        if not role.job.is_distributed:
             cause = "a job of one pod gets no TF_CONFIG"
         elif container is not role.trainer:
             cause = f"the container {quoted(container['name'].text)} gets no TF_CONFIG"
@@ -59,36 +55,35 @@ def tf_config_not_set(role: Role) -> Faults:
 @rule(
     "port-not-tcp",
     "warning",
-    on="ReplicaSpec",
-    reason="TensorFlow's replicas talk gRPC over TCP, and the operator makes each Service TCP "
+    on="OperatorJob.role",
+    reason="A job's replicas talk over TCP, and the operator makes each Service TCP "
     "whatever the port says.",
     fix="Remove `protocol`.",
 )
 def port_not_tcp(role: Role) -> Faults:
+    name = role.job.layout.port_name
     for port in () if role.trainer is None else role.trainer["ports"]:
-        if port["name"].value == PORT_NAME and (protocol := port["protocol"]).text not in (
-            "",
-            "TCP",
-        ):
-            yield protocol.fault(f"`{PORT_NAME}` has the protocol {quoted(protocol.text)}")
+        if port["name"].value == name and (protocol := port["protocol"]).text not in ("", "TCP"):
+            yield protocol.fault(f"`{name}` has the protocol {quoted(protocol.text)}")
 
 
 @rule(
     "port-not-used",
     "warning",
-    on="ReplicaSpec",
+    on="TFJob.role",
     reason="Only the port named `tfjob-port` goes into TF_CONFIG. Without one, it holds 2222.",
     fix="If TensorFlow should listen here, name the port `tfjob-port`.",
 )
 def port_not_used(role: Role) -> Faults:
+    layout = role.job.layout
     ports = [] if role.trainer is None else list(role.trainer["ports"])
-    if not ports or any(port["name"].value == PORT_NAME for port in ports):
+    if not ports or any(port["name"].value == layout.port_name for port in ports):
         return
     for port in ports:
         name, number = port["name"].text, port["containerPort"].value
-        is_other = _OTHER_PURPOSE.search(name) or number in (DEFAULT_PORT, *_OTHER_PORTS)
-        if name and not is_other and _is_distributed(role.job):
-            message = f"TF_CONFIG will hold port {DEFAULT_PORT}, not {number} ({quoted(name)})"
+        is_other = _OTHER_PURPOSE.search(name) or number in (layout.port, *_OTHER_PORTS)
+        if name and not is_other and role.job.is_distributed:
+            message = f"TF_CONFIG will hold port {layout.port}, not {number} ({quoted(name)})"
             yield port["name"].fault(message)
             return
 
@@ -106,8 +101,9 @@ def unknown_port_name(action: Field) -> Faults:
     if container is None or not port.text:
         return
     names = [each["name"].text for each in container["ports"]]
-    if container.enclosing(Role) is not None and container["name"].value == TRAINER:
-        names.append(PORT_NAME)
+    role = container.enclosing(Role)
+    if role is not None and container["name"].value == role.job.layout.container:
+        names.append(str(role.job.layout.port_name))
     if port.text not in names:
         message = f"the container has no port named {quoted(port.text)}"
         yield port.fault(message + did_you_mean(port.text, names))
@@ -116,15 +112,15 @@ def unknown_port_name(action: Field) -> Faults:
 @rule(
     "no-cluster-dns",
     "warning",
-    on="ReplicaSpec",
-    reason="TF_CONFIG holds names of Services. A pod on the host network, or with `dnsPolicy: "
-    "Default`, asks the node's resolver, which does not know them.",
+    on="Job.role",
+    reason="Replicas find each other by Service names. A pod on the host network, or with "
+    "`dnsPolicy: Default`, asks the node's resolver, which does not know them.",
     fix="Set `dnsPolicy: ClusterFirstWithHostNet`.",
 )
 def no_cluster_dns(role: Role) -> Faults:
     policy, on_host = role.pod["dnsPolicy"], role.pod["hostNetwork"]
     is_nodes = policy.value == "Default" or (on_host and policy.text in ("", "ClusterFirst"))
-    if is_nodes and _is_distributed(role.job):
+    if is_nodes and role.job.is_distributed:
         field = policy if policy else on_host
         yield field.fault("with this `dnsPolicy` the pod cannot resolve the other replicas' names")
 
@@ -132,7 +128,7 @@ def no_cluster_dns(role: Role) -> Faults:
 @rule(
     "istio-sidecar",
     "warning",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="Istio's proxy intercepts the replicas' traffic and never exits, so the pod never ends.",
     fix=f'Give the pod template the label or annotation `{_INJECT}: "false"`.',
 )

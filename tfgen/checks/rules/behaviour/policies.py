@@ -12,8 +12,8 @@ _RESTARTED_IN_PLACE = ("OnFailure", "Always")
 @rule(
     "restart-policy-in-template",
     "warning",
-    on="ReplicaSpec",
-    reason="The role's `restartPolicy`, which is `Never` by default, replaces the pod template's.",
+    on="ReplicaJob.role",
+    reason="The role's `restartPolicy`, or else the kind's default, replaces the pod template's.",
     fix="Move `restartPolicy` up to the role, beside `replicas`.",
 )
 def restart_policy_in_template(role: Role) -> Faults:
@@ -28,7 +28,7 @@ def restart_policy_in_template(role: Role) -> Faults:
 @rule(
     "never-succeeds",
     "error",
-    on="TFJob",
+    on="OperatorJob",
     reason="Under `Always` a container starts again even after exit code 0, so its pod never ends.",
     fix="Use `OnFailure`, `ExitCode` or `Never` for this role.",
 )
@@ -41,7 +41,7 @@ def never_succeeds(job: Job) -> Faults:
 @rule(
     "unbounded-restarts",
     "warning",
-    on="TFJob",
+    on="OperatorJob",
     reason="There is no default limit on restarts, so a program that always crashes holds its "
     "nodes for ever.",
     fix="Set `spec.runPolicy.backoffLimit`.",
@@ -62,7 +62,7 @@ def unbounded_restarts(job: Job) -> Faults:
 @rule(
     "backoff-limit-unused",
     "warning",
-    on="TFJob",
+    on="OperatorJob",
     reason="`backoffLimit` counts restarts of containers in place. Under `Never` the first failure "
     "ends the job, and under `ExitCode` each new pod counts from zero.",
     fix="Set `restartPolicy: OnFailure` on the roles, or remove the limit.",
@@ -89,7 +89,7 @@ def success_policy_ignored(job: Job) -> Faults:
 @rule(
     "deadline-not-enforced",
     "warning",
-    on="TFJob",
+    on="OperatorJob",
     reason="The operator has no timer: it notices a job's deadline only when something else "
     "happens. The kubelet does enforce a pod's.",
     fix="Also set `activeDeadlineSeconds` in each role's `template.spec`.",
@@ -107,7 +107,7 @@ def _pods_have_deadline(job: Job) -> bool:
 @rule(
     "pods-left-running",
     "warning",
-    on="TFJob",
+    on="OperatorJob",
     reason="`cleanPodPolicy` is `None` by default, so pods that do not exit by themselves keep "
     "their nodes after the job has ended.",
     fix="Set `spec.runPolicy.cleanPodPolicy: Running`.",
@@ -153,7 +153,7 @@ def evaluator_cut_short(job: Job) -> Faults:
 @rule(
     "outputs-deleted",
     "error",
-    on="TFJob",
+    on="ReplicaJob",
     reason="A job's outputs are read from its finished pod, which must still exist.",
     fix="Use `cleanPodPolicy: Running`, and a TTL of a minute or more.",
 )

@@ -2,6 +2,7 @@
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
+from tfgen.checks.schema.training_operator import MULTIKUEUE
 from tfgen.checks.views import Job
 from tfgen.phrases import listed, quoted
 
@@ -34,9 +35,9 @@ def _all_metadata(job: Job) -> list[Field]:
 @rule(
     "kueue-label-misplaced",
     "warning",
-    on="TFJob",
-    reason="Kueue reads the labels of the TFJob itself. Without one, the job bypasses the queue.",
-    fix="Move it to the TFJob's `metadata.labels`.",
+    on="Job",
+    reason="Kueue reads the labels of the job itself. Without one, the job bypasses the queue.",
+    fix="Move it to the job's `metadata.labels`.",
 )
 def kueue_label_misplaced(job: Job) -> Faults:
     for mark in _marks(_all_metadata(job), _KUEUE_LABELS):
@@ -47,7 +48,7 @@ def kueue_label_misplaced(job: Job) -> Faults:
 @rule(
     "managed-without-queue",
     "warning",
-    on="TFJob",
+    on="ReplicaJob",
     reason="The operator leaves a job that MultiKueue manages alone, and Kueue takes only "
     "queued jobs.",
     fix=f"Add the label `{_KUEUE_LABEL}`, or remove `managedBy`.",
@@ -55,14 +56,14 @@ def kueue_label_misplaced(job: Job) -> Faults:
 def managed_without_queue(job: Job) -> Faults:
     manager = job.run_policy["managedBy"]
     is_labelled = manager and _marks(_all_metadata(job), (_KUEUE_LABEL,))
-    if manager.value == "kueue.x-k8s.io/multikueue" and not is_labelled:
+    if manager.value == MULTIKUEUE and not is_labelled:
         yield manager.fault("the job is left to MultiKueue, but names no queue")
 
 
 @rule(
     "volcano-queue-ignored",
     "warning",
-    on="TFJob",
+    on="OperatorJob",
     reason="The operator makes the PodGroup itself, and takes its queue only from the run policy.",
     fix="Set `spec.runPolicy.schedulingPolicy.queue` instead.",
 )
@@ -75,7 +76,7 @@ def volcano_queue_ignored(job: Job) -> Faults:
 @rule(
     "gang-too-large",
     "error",
-    on="TFJob",
+    on="ReplicaJob",
     reason="A gang scheduler starts no pod until `minAvailable` of them can run.",
     fix="Lower `minAvailable`, or remove it to mean all of the job's pods.",
 )
@@ -88,7 +89,7 @@ def gang_too_large(job: Job) -> Faults:
 @rule(
     "mixed-schedulers",
     "warning",
-    on="TFJob",
+    on="ReplicaJob",
     reason="A gang is scheduled together only if one scheduler sees all of its pods.",
     fix="Give every role the same `schedulerName`.",
 )
@@ -103,12 +104,14 @@ def mixed_schedulers(job: Job) -> Faults:
 @rule(
     "pod-mark-on-job",
     "warning",
-    on="TFJob",
-    reason="The operator does not copy a TFJob's labels or annotations to its pods, where "
+    on="Job",
+    reason="No controller copies a job's labels or annotations to its pods, where "
     "injectors and autoscalers look for them.",
     fix="Move it to each role's `template.metadata`.",
 )
 def pod_mark_on_job(job: Job) -> Faults:
     for mark in _marks([job["metadata"]], _POD_MARKS):
         if not any(role.pod.marked(mark.key).is_set for role in job.roles):
-            yield mark.fault(f"{quoted(mark.key)} has no effect on the TFJob itself", at_key=True)
+            yield mark.fault(
+                f"{quoted(mark.key)} has no effect on the {job.kind} itself", at_key=True
+            )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from tfgen.checks.engine import Faults, rule
@@ -58,7 +59,7 @@ def _references(neighbours: Neighbours, job: Job) -> list[Reference]:
 def _unused_names(neighbours: Neighbours, kind: str) -> set[str]:
     used = {
         reference.name.text
-        for job in neighbours.of_kind("TFJob")
+        for job in neighbours.jobs
         for reference in neighbours.once(_references, job)
         if reference.kind == kind
     }
@@ -90,10 +91,10 @@ def _renamed(job: Job, kind: str, name: str) -> str | None:
 @rule(
     "stale-reference",
     "warning",
-    on="TFJob",
-    reason="Kustomize adds prefixes and hashes to names, but does not know where a TFJob refers to "
+    on="Job",
+    reason="Kustomize adds prefixes and hashes to names, but does not know where a job refers to "
     "them unless it is told.",
-    fix="Use the new name, or give Kustomize a `nameReference` configuration for TFJobs.",
+    fix="Use the new name, or give Kustomize a `nameReference` configuration for the job's kind.",
 )
 def stale_reference(job: Job) -> Faults:
     neighbours = job.neighbours
@@ -108,7 +109,7 @@ def stale_reference(job: Job) -> Faults:
 @rule(
     "other-namespace",
     "warning",
-    on="TFJob",
+    on="Job",
     reason="A pod can use only the claims, ConfigMaps, Secrets and accounts of its own namespace.",
     fix="Put both objects in one namespace.",
 )
@@ -125,7 +126,7 @@ def other_namespace(job: Job) -> Faults:
 @rule(
     "missing-key",
     "error",
-    on="TFJob",
+    on="Job",
     reason="A pod does not start until each key that it reads exists, unless it is `optional`.",
     fix="Add the key, or correct its name.",
 )
@@ -154,10 +155,13 @@ def missing_key(job: Job) -> Faults:
     fix="Rename one of the two.",
 )
 def duplicate_object(manifest: Manifest) -> Faults:
-    twins = manifest.neighbours.by_namespace(manifest.kind, manifest.name).get(manifest.namespace)
-    # Separate files are often alternatives, such as a base and its patch.
-    if twins and len(twins) > 1 and twins[1] is manifest:
-        first, second = (each.document.locate() for each in twins[:2])
+    namesakes = manifest.neighbours.by_namespace(manifest.kind, manifest.name)
+    # Two steps of a workflow may well apply one object.
+    own = (each for each in namesakes.get(manifest.namespace, ()) if not each.is_embedded)
+    twins = list(islice(own, 2))
+    if len(twins) > 1 and twins[1] is manifest:
+        first, second = (each.document.locate() for each in twins)
+        # Separate files are often alternatives, such as a base and its patch.
         if first.file == second.file:
             message = f"the {manifest.kind} {quoted(manifest.name)} is already on line {first.line}"
             yield manifest["metadata"]["name"].fault(message)

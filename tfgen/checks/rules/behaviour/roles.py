@@ -3,26 +3,34 @@
 import re
 
 from tfgen.checks.engine import Faults, rule
-from tfgen.checks.views import ROLES, TRAINER, Job, Role
+from tfgen.checks.views import Job, Role
 from tfgen.phrases import closest, listed, quoted
 
-_OTHER_WORDS = {"eval": "Evaluator", "param": "PS", "server": "PS", "launch": "Chief"}
+_OTHER_WORDS = {
+    "eval": ("Evaluator",),
+    **dict.fromkeys(("param", "server"), ("PS",)),
+    **dict.fromkeys(("launch", "chief", "master"), ("Chief", "Master", "Launcher")),
+}
 
 
 @rule(
     "unknown-role",
     "error",
-    on="ReplicaSpec",
-    reason="The operator starts pods for any role, but ignores how they end unless it knows the "
-    "role, and TensorFlow does not know it either.",
-    fix=f"Use {listed(ROLES)}.",
+    on="ReplicaJob.role",
+    reason="Each kind has a fixed set of roles. For another role a TFJob starts pods but ignores "
+    "how they end, and the other kinds refuse the job or start no pods.",
+    fix="Use one of the kind's roles.",
 )
 def unknown_role(role: Role) -> Faults:
-    if role.name not in ROLES:
-        guesses = (name for word, name in _OTHER_WORDS.items() if word in role.name.lower())
-        meant = closest(role.name, ROLES) or next(guesses, None)
+    known = role.job.layout.roles
+    if role.name not in known:
+        guesses = (names for word, names in _OTHER_WORDS.items() if word in role.name.lower())
+        usual = (name for names in guesses for name in names if name in known)
+        meant = closest(role.name, known) or next(usual, None)
         hint = f"; did you mean {quoted(meant)}?" if meant else ""
-        yield role.fault(f"unknown role {quoted(role.name)}{hint}", at_key=True)
+        yield role.fault(
+            f"unknown role {quoted(role.name)}{hint}", f"Use {listed(known)}.", at_key=True
+        )
 
 
 @rule(
@@ -54,7 +62,7 @@ def chief_and_master(job: Job) -> Faults:
 @rule(
     "several-chiefs",
     "error",
-    on="ReplicaSpec",
+    on="TFJob.role",
     reason="TensorFlow refuses a cluster with more than one chief; the operator does not check.",
     fix="Set `replicas: 1`, and add the others as `Worker` replicas.",
 )
@@ -68,7 +76,7 @@ def several_chiefs(role: Role) -> Faults:
 @rule(
     "several-evaluators",
     "warning",
-    on="ReplicaSpec",
+    on="TFJob.role",
     reason="TensorFlow allows one evaluator; current operators do not check.",
     fix="Set `replicas: 1`.",
 )
@@ -80,21 +88,21 @@ def several_evaluators(role: Role) -> Faults:
 @rule(
     "no-deciding-role",
     "error",
-    on="TFJob",
+    on="OperatorJob",
     reason="A job succeeds when its Chief, its Master or else its workers do. With none of them "
     "it runs for ever.",
-    fix="Add a `Worker` or a `Chief`.",
+    fix="Add a `Worker`, or a leader such as `Chief`.",
 )
 def no_deciding_role(job: Job) -> Faults:
-    if job.deciding_role is None and all(role.name in ROLES for role in job.roles):
-        message = "the job has no `Chief`, `Master` or `Worker`, so it can never succeed"
-        yield job["spec"]["tfReplicaSpecs"].fault(message, at_key=True)
+    if job.deciding_role is None and all(role.name in job.layout.roles for role in job.roles):
+        message = f"the job has no {listed(job.deciding_names)}, so it can never succeed"
+        yield job.roles_field.fault(message, at_key=True)
 
 
 @rule(
     "succeeds-at-once",
     "error",
-    on="TFJob",
+    on="OperatorJob",
     reason="The job succeeds when no replica of its deciding role is left to finish.",
     fix="Give the role a replica, or remove it. To hold a job, set `runPolicy.suspend`.",
 )
@@ -139,7 +147,7 @@ def dynamic_worker_with_other_roles(job: Job) -> Faults:
 @rule(
     "sidecar-blocks-success",
     "warning",
-    on="TFJob",
+    on="ReplicaJob",
     reason="The pod that decides success, which is the chief or else worker 0, succeeds only when "
     "all its containers have ended, which a sidecar seldom does.",
     fix="Move it to `initContainers` with `restartPolicy: Always`, so that it stops with "
@@ -150,5 +158,5 @@ def sidecar_blocks_success(job: Job) -> Faults:
     if role is None or role.trainer is None:
         return
     for name in (container["name"] for container in role.pod.containers):
-        if name.text != TRAINER:
+        if name.text != role.trainer["name"].text:
             yield name.fault(f"the job cannot succeed while {quoted(name.text)} runs")

@@ -40,7 +40,7 @@ def root_user_forbidden(container: Container) -> Faults:
     "pod-security",
     "error",
     on="PodSpec",
-    reason="A namespace that enforces a Pod Security level admits the TFJob and refuses its pods. "
+    reason="A namespace that enforces a Pod Security level admits the job and refuses its pods. "
     "A pod annotated `tfgen.dev/security` is held to the level that it names.",
     fix="Change these settings to meet the level, or use a lower level.",
 )

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import OPERATOR_LABEL, Job, Manifest, Neighbours, Pod, Role
+from tfgen.checks.views import Job, Manifest, Neighbours, Pod, Role
 from tfgen.documents import dig
 from tfgen.phrases import quoted
+from tfgen.workloads.kinds import OPERATOR_LABEL
 
 _CLAIM = "PersistentVolumeClaim"
 _HOSTNAME = "kubernetes.io/hostname"
@@ -109,7 +110,7 @@ def _follows_others(role: Role) -> bool:
 @rule(
     "one-node-volume-shared",
     "warning",
-    on="TFJob",
+    on="Job",
     reason="A ReadWriteOnce volume attaches to one node, so the replicas on other nodes "
     "never start.",
     fix=_ONE_NODE_FIX,
@@ -133,7 +134,7 @@ def one_node_volume_shared(job: Job) -> Faults:
 @rule(
     "one-pod-claim-shared",
     "error",
-    on="TFJob",
+    on="Job",
     reason="A ReadWriteOncePod claim serves one pod, so the other replicas never start.",
     fix="Use ReadWriteMany storage, or mount the claim in one pod only.",
 )
@@ -183,7 +184,7 @@ def read_only_claim_written(pod: Pod) -> Faults:
 @rule(
     "unused-volume",
     "warning",
-    on="ReplicaSpec",
+    on="Job.role",
     reason="What is written to the path of a volume that no container mounts is lost with the pod.",
     fix="Add it to the container's `volumeMounts`, or remove it.",
 )

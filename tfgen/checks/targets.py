@@ -1,0 +1,95 @@
+"""Takes one object through its schema, and finds the objects that are embedded in it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tfgen.checks.embedded.contents import Contents, Embedded
+from tfgen.checks.embedded.placeholders import StandIn
+from tfgen.checks.fields import Fault, masked
+from tfgen.checks.identity import identity_fault
+from tfgen.checks.schema.compiled import Schema, schema_for
+from tfgen.checks.schema.faults import schema_faults
+from tfgen.checks.views import Manifest, Neighbours, view_class
+from tfgen.documents import Document, dig
+from tfgen.findings import Finding, Rule
+from tfgen.workloads.kinds import KINDS
+
+NOT_AN_OBJECT = "not Kubernetes"
+_HOST_GROUPS = ("argoproj.io/", "kubeflow.org/")
+_JOB_GROUPS = ("kubeflow.org/", "jobset.x-k8s.io/")
+
+
+class Target(NamedTuple):
+    """One object, ready for the rules."""
+
+    document: Document
+    # The workflows or experiments that it is embedded in.
+    holders: tuple[Document, ...] = ()
+    schema: Schema | None = None
+    view: Manifest | None = None
+    # Further subjects of rules, such as a workflow's steps, each after the name of its type.
+    parts: Sequence[tuple[str, object]] = ()
+    faults: Sequence[tuple[Rule, Fault]] = ()
+    reading_faults: Sequence[Finding] = ()
+    stand_ins: Sequence[StandIn] = ()
+    # If tfgen cannot check it: the name under which the report counts it.
+    not_checked_as: str = ""
+
+
+def targets_in(document: Document, neighbours: Neighbours) -> Iterator[Target]:
+    """The object itself, and then each object that is embedded in it."""
+    return _targets(Embedded(document, may_embed=_may_embed(document)), (), neighbours)
+
+
+def _targets(
+    found: Embedded, holders: tuple[Document, ...], neighbours: Neighbours
+) -> Iterator[Target]:
+    document = found.document
+    target = _with_schema(found, holders, neighbours)
+    contents = _contents(document) if found.may_embed else None
+    if contents is not None:
+        reading_faults = [*target.reading_faults, *contents.reading_faults]
+        yield target._replace(parts=contents.parts, reading_faults=reading_faults)
+        for inner in contents.objects:
+            yield from _targets(inner, (document, *holders), neighbours)
+        for name in contents.not_checked:
+            yield Target(document, (document, *holders), not_checked_as=name)
+    elif target.view is not None or target.faults or found.is_reference:
+        yield target
+    elif document.api_version and document.kind:
+        yield target._replace(not_checked_as=document.kind)
+    else:
+        # Other tools' YAML may have tags and duplicate keys, so its reading faults do not count.
+        yield Target(document, holders, not_checked_as=NOT_AN_OBJECT)
+
+
+def _with_schema(found: Embedded, holders: tuple[Document, ...], neighbours: Neighbours) -> Target:
+    document = found.document
+    target = Target(document, holders, reading_faults=document.faults, stand_ins=found.stand_ins)
+    unknown = [*found.unknown, *found.unknown_text]
+    schema = schema_for(document.api_version, document.kind, neighbours.release)
+    if schema is None:
+        is_known = ("apiVersion",) not in unknown and ("kind",) not in unknown
+        fault = identity_fault(document, neighbours.release) if is_known else None
+        return target._replace(faults=[fault] if fault else [])
+    if found.is_reference:
+        return target
+    outcome = schema_faults(schema, document, found.unknown, found.unknown_text)
+    view = view_class(document.kind)(document, neighbours, is_embedded=bool(holders))
+    view.raw = masked(document.data, unknown + outcome.invalid_paths, outcome.unknown_keys)
+    return target._replace(schema=schema, view=view, faults=outcome.faults)
+
+
+def _may_embed(document: Document) -> bool:
+    if document.kind == "ConfigMap":  # Katib keeps trial templates in them
+        text = str(dig(document.data, "data"))
+        return any(group in text for group in _JOB_GROUPS)
+    return document.kind not in KINDS and document.api_version.startswith(_HOST_GROUPS)
+
+
+def _contents(document: Document) -> Contents | None:
+    # Imported here, so that a run on plain jobs does not load the rules for workflows.
+    import tfgen.checks.rules.hosts  # noqa: F401 (importing them declares them)
+    from tfgen.checks.embedded.host import contents_of
+
+    return contents_of(document)
