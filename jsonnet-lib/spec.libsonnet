@@ -139,6 +139,7 @@ local queues(options) =
         if has('tensorboard') then
           tensorboard.tensorboard(spec.tensorboard.logDir, values.get(spec.tensorboard, 'image'), values.get(spec.tensorboard, 'resources')),
         if has('prepare') then prepare.prepare(spec.prepare),
+        if has('after') then prepare.after(spec.after),
       ]
     ),
 

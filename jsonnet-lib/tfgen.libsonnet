@@ -54,4 +54,5 @@ local pods = import 'util/pods.libsonnet';
   tensorboard:: (import 'mixins/tensorboard.libsonnet').tensorboard,
   outputs:: (import 'mixins/outputs.libsonnet').outputs,
   prepare:: (import 'mixins/prepare.libsonnet').prepare,
+  after:: (import 'mixins/prepare.libsonnet').after,
 }

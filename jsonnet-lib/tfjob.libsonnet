@@ -1,4 +1,5 @@
 // The job's constructor, and the list of all that a job needs.
+local naming = import 'mixins/naming.libsonnet';
 local roleMixins = import 'mixins/roles.libsonnet';
 local kinds = import 'tables/kinds.json';
 local nodes = import 'util/nodes.libsonnet';
@@ -8,7 +9,9 @@ local values = import 'util/values.libsonnet';
 // What others depend on comes first.
 local kindOrder = ['ServiceAccount', 'ConfigMap', 'PersistentVolume', 'PersistentVolumeClaim', 'Job'] + std.objectFields(kinds);
 local isJob(object) = std.objectHas(kinds, object.kind);
-local rank(object) = (std.find(object.kind, kindOrder) + [std.length(kindOrder)])[0];
+local rank(object) =
+  if naming.isAfterStep(object) then std.length(kindOrder)
+  else (std.find(object.kind, kindOrder) + [std.length(kindOrder)])[0];
 
 // Flux would empty each `${NAME}` in the commands of what works beside a job that it spares.
 local sparedByFlux(job, object) =

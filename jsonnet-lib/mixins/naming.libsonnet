@@ -18,16 +18,25 @@ local hashed(metadata, content) =
   // What companions are named after: the name without its hash, or the sweep's name.
   baseName(job):: values.dig(job.metadata, ['labels', sweepLabel], unhashed(job.metadata)),
 
+  isInSweep(job):: values.dig(job.metadata, ['labels', sweepLabel]) != null,
+
+  isAfterStep(object):: values.dig(object.metadata, ['labels', 'tfgen.dev/after-step']) != null,
+
   // Ends the name in a hash of the job's spec and its preparation steps, so that each change
-  // trains once more. Each step gets the hash of its own spec. Claims keep their names.
+  // trains once more. Each step gets the hash of its own spec, and an `after` step that of its job
+  // too, so that it follows each new training. Claims keep their names.
   // Apply it last. Suspending a job leaves its name alone.
   hashedName():: {
     local companions = if 'companions' in super then super.companions else {},
     local steps = [key for key in std.objectFields(companions) if companions[key].kind == 'Job'],
     local spec = merge(super.spec, { runPolicy: { suspend: null } }),
-    metadata: hashed(super.metadata, [spec] + [companions[key].spec for key in steps]),
+    local training = [spec] + [companions[key].spec for key in steps if !$.isAfterStep(companions[key])],
+    // The jobs of a sweep share their steps.
+    local followed = if $.isInSweep(self) then [] else training,
+    local content(step) = if $.isAfterStep(step) then [step.spec] + followed else step.spec,
+    metadata: hashed(super.metadata, training),
     companions:: companions + {
-      [key]: companions[key] { metadata: hashed(super.metadata, companions[key].spec) }
+      [key]: companions[key] { metadata: hashed(super.metadata, content(companions[key])) }
       for key in steps
     },
   },

@@ -1,7 +1,9 @@
 local auxiliary = import '../util/auxiliary.libsonnet';
+local merge = import '../util/merge.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
 local containerMixins = import 'container.libsonnet';
+local gpu = import 'gpu.libsonnet';
 local naming = import 'naming.libsonnet';
 
 local wave(number) = { 'argocd.argoproj.io/sync-wave': std.toString(number) };
@@ -18,7 +20,18 @@ local writable(template, job) =
   if own == [] then template
   else template { spec+: { containers: [each { volumeMounts: std.map(opened, super.volumeMounts) } for each in super.containers] } };
 
-local stepJob(job, step, index) =
+// The gpu mixin edits a job's roles, so the step poses as one. `metadata` names the platform.
+local withGpus(template, metadata, value) =
+  local options = if std.isNumber(value) then { count: value } else value;
+  local get(field) = values.get(options, field);
+  local posing = { metadata: metadata, spec: { tfReplicaSpecs: { Worker: { template: template } } } };
+  local result = posing + gpu.gpu(get('count'), get('type'), get('resource'), get('shm'));
+  if value == null then template else result.spec.tfReplicaSpecs.Worker.template;
+
+local nameOf(job, step) = naming.baseName(job) + '-' + step.name;
+
+// `earlier` is the job's metadata before this mixin. The final one may hold a hash of this step.
+local stepJob(job, earlier, step, field, annotations) =
   local container = values.only(step, ['name', 'image', 'command']) + values.compact({
     args: if std.objectHas(step, 'args') then containerMixins.argumentList([], step.args),
     resources: containerMixins.fullResources(values.get(step, 'resources')),
@@ -28,23 +41,43 @@ local stepJob(job, step, index) =
     apiVersion: 'batch/v1',
     kind: 'Job',
     metadata: {
-      name: naming.baseName(job) + '-' + step.name,
-      labels: { 'tfgen.dev/prepare-step': step.name },
-      // The first step shares wave 0 with the claims, which may not bind until a pod uses them.
-      annotations: wave(index),
+      name: nameOf(job, step),
+      labels: { ['tfgen.dev/' + field + '-step']: step.name },
+      annotations: annotations,
     },
-    spec: { backoffLimit: 0 } + values.only(values.compact(policy), ['backoffLimit', 'activeDeadlineSeconds']) + {
-      template: writable(auxiliary.template(job, container), job) { spec+: { restartPolicy: 'Never' } },
+    spec: values.only(values.compact(policy), ['activeDeadlineSeconds']) + {
+      template: withGpus(writable(auxiliary.template(job, container), job), earlier, values.get(step, 'gpu')) { spec+: { restartPolicy: 'Never' } },
     },
   });
+
+local afterJob(job, earlier, step, index) =
+  local when = values.get(step, 'when');
+  // There are at most 100 prepare steps, so the training's wave is never later than 100.
+  local annotations = wave(101 + index) + values.compact({ 'tfgen.dev/step-id': nameOf(job, step), 'tfgen.dev/when': when });
+  stepJob(job, earlier, step, 'after', annotations) + { spec+: if when != null || naming.isInSweep(job) then { suspend: true } else {} };
+
+local indices(steps) = std.range(0, std.length(steps) - 1);
 
 {
   // Adds a Job for each step, on the job's storage and identity. Argo CD's sync waves order them
   // before the training; `kubectl apply` does not.
-  //   steps: [{ name, command, args, image, resources }]. The image is the job's by default.
+  //   steps: [{ name, command, args, image, resources, gpu }]. The image is the job's by default.
   prepare(steps)::
-    pods.patchJob('metadata', { annotations: wave(std.length(steps)) }) + {
+    pods.patchJob('metadata', { annotations: wave(std.length(steps)) + { 'tfgen.dev/prepare-steps': null } }) + {
       local job = self,
-      companions+:: { ['step/%03d' % index]: stepJob(job, steps[index], index) for index in std.range(0, std.length(steps) - 1) },
+      local earlier = super.metadata,
+      // The first step shares wave 0 with the claims, which may not bind until a pod uses them.
+      companions+:: { ['step/%03d' % index]: stepJob(job, earlier, steps[index], 'prepare', wave(index)) for index in indices(steps) },
     },
+
+  // The same, for steps that follow a successful training. A step may also have `when`, a
+  // condition on the job's outputs. Only tfgen can test that, or choose the best job of a sweep,
+  // so such a step is suspended until tfgen starts it.
+  after(steps):: {
+    local job = self,
+    local earlier = super.metadata,
+    local ids = [nameOf({ metadata: earlier }, step) for step in steps],
+    metadata: merge(earlier, { annotations: { 'tfgen.dev/after-steps': std.join(',', ids) } }),
+    companions+:: { ['then/%03d' % index]: afterJob(job, earlier, steps[index], index) for index in indices(steps) },
+  },
 }

@@ -106,6 +106,7 @@ specs = some(
         naming=one_of(["hash", "fixed"]),
     ),
     prepare=st.just([{"name": "get", "command": ["get"]}]),
+    after=st.just([{"name": "put", "command": ["put"], "gpu": 1}]),
     outputs=st.just(["accuracy"]),
     sweep=one_of([{"env.RATE": [0.1, "1e-3"]}, {"resources.cpu": [1, 2]}]),
     **pod_fields,

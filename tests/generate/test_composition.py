@@ -106,14 +106,14 @@ def test_sweep_names_are_pinned_and_do_not_shift():
 def test_a_sweep_records_its_values_and_writes_companions_once():
     manifests = generated(
         SHARED + "serviceAccount: {name: a}\nprepare: [{name: get, command: [get]}]\n"
-        "sweep: {env.NOTE: [plain, 'two words']}"
+        "sweep: {args.note: [plain, 'two words']}"
     )
     kinds = [each["kind"] for each in manifests.objects]
     assert kinds == ["ServiceAccount", "PersistentVolumeClaim", "Job", "TFJob", "TFJob"]
     plain, spaced = (job["metadata"] for job in of_kind(manifests, "TFJob"))
-    assert plain["labels"] == {"tfgen.dev/sweep": "mnist", "sweep.tfgen.dev/env.NOTE": "plain"}
+    assert plain["labels"] == {"tfgen.dev/sweep": "mnist", "sweep.tfgen.dev/args.note": "plain"}
     assert spaced["labels"] == {"tfgen.dev/sweep": "mnist"}
-    assert json.loads(spaced["annotations"]["tfgen.dev/sweep-values"]) == {"env.NOTE": "two words"}
+    assert json.loads(spaced["annotations"]["tfgen.dev/sweep-values"]) == {"args.note": "two words"}
 
 
 def test_a_sweeps_jobs_equal_the_same_jobs_made_one_by_one():

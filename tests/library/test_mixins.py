@@ -46,6 +46,7 @@ MIXINS = [
     "tf.run.timeout('1h') + tf.run.retries(2) + tf.run.ttl(60) + tf.run.cleanPods('All')",
     "tf.run.successPolicy('AllWorkers') + tf.run.suspend() + tf.run.dynamicWorkers()",
     "tf.outputs(['accuracy'])",
+    "tf.after([{ name: 'put', command: ['put'], gpu: 1 }]) + tf.hashedName()",
     "tf.prepare([{ name: 'get', command: ['get'] }]) + tf.hashedName()",
 ]
 each_mixin = pytest.mark.parametrize("mixin", MIXINS)

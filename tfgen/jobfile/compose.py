@@ -18,11 +18,12 @@ from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
 from tfgen.jobfile.scope import Scope
 from tfgen.jobfile.size import job_count, require_bounded
-from tfgen.jobfile.sweep import combinations, member_metadata
+from tfgen.jobfile.sweep import SWEEP_ID, combinations, member_metadata
 from tfgen.jobfile.tensorboard import tensorboard_faults
 from tfgen.jobfile.validation import Validator, empty_entries, without_nulls
 from tfgen.phrases import listed, quoted
 from tfgen.progress import tracked
+from tfgen.workloads.sweeps import sweep_id
 
 JOB_FILE_VALIDATOR = Validator(SCHEMA)
 # Kustomize and Helm put these on the job file itself.
@@ -35,6 +36,9 @@ _HOST_ANNOTATIONS = (
 )
 # A fault outside the swept values repeats in every job, and finding it again is slow.
 _MOST_FAULTY_JOBS = 100
+# `${sweep.id}` in a job without a sweep, as after `--set sweep=null`.
+_NO_SWEEP = "single"
+_NOT_FOR_LIBRARY = ("parameters", "sweep", "trials", "mixins", "roles")
 
 
 class Mixin(NamedTuple):
@@ -105,11 +109,9 @@ def is_target(overlay: Overlay, job_file: Document) -> bool:
 
 def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str, Any]) -> Job:
     defaults = parameter_values.defaults(stack.data)
-    data = stack.data
-    if defaults:
-        chosen = {name: given.get(name, default) for name, default in defaults.items()}
-        data = parameter_values.substituted(data, chosen)
-    data = coerced(data, SCHEMA)
+    known = defaults | {SWEEP_ID: sweep_id(values) if values else _NO_SWEEP}
+    chosen = {name: given.get(name, default) for name, default in known.items()}
+    data = coerced(parameter_values.substituted(stack.data, chosen), SCHEMA)
     faults = [*stack.faults, *JOB_FILE_VALIDATOR.faults(data, stack.locate)]
     sound = _sound_fields(data, faults)
     faults += consistency_faults(sound, stack.locate, is_sweep=bool(values))
@@ -123,8 +125,9 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
         raise InputError(faults)
     faults += overridden_faults(job, stack, values)
     metadata = _metadata(data["metadata"])
+    trials = without_nulls(data["spec"].get("trials") or {})
     return Job(
-        member_metadata(metadata, values) if values else metadata,
+        member_metadata(metadata, values, trials) if values else metadata,
         with_code(_renderable(data["spec"]), stack, root),
         parameter_values.typed(defaults),
         _mixins(stack, data["spec"].get("mixins") or [], root),
@@ -173,7 +176,7 @@ def _renderable(spec: Object) -> Object:
     result = {
         field: value if field == "podTemplate" else without_nulls(value)
         for field, value in spec.items()
-        if value is not None and field not in ("parameters", "sweep", "mixins", "roles")
+        if value is not None and field not in _NOT_FOR_LIBRARY
     }
     result["roles"] = {
         name: {

@@ -14,6 +14,7 @@ from tfgen.jobfile.rules import (
     SWEEP_SHARES_DISK,
 )
 from tfgen.jobfile.scope import Scope
+from tfgen.jobfile.steps import step_faults
 from tfgen.phrases import listed, quoted
 
 MOUNT_FIELDS = ("mode", "mountPath", "readOnly", "subPath", "roles")
@@ -51,11 +52,7 @@ def consistency_faults(spec: Object, locate: Locator, *, is_sweep: bool = False)
 
 
 def _job_faults(job: Scope, is_sweep: bool) -> Iterator[Finding]:
-    names = [step["name"] for step in job.spec.get("prepare") or []]
-    for index, name in enumerate(names):
-        if name in names[:index]:
-            message = f"two steps are named {quoted(name)}"
-            yield CONFLICTING_SETTINGS.at(job.at("prepare", index, "name"), message, "Rename one.")
+    yield from step_faults(job)
     yield from _shared_account_faults(job)
     for name, volume in (job.get("storage") or {}).items():
         if volume.get("mode") == "single-node":

@@ -23,8 +23,12 @@ def overridden_faults(job: Scope, stack: Stack, swept: Object) -> Iterator[Findi
         if dig(job.spec, "scheduling", "volcano") and scheduler not in (None, "volcano"):
             message = f"`scheduling.volcano` replaces the scheduler {quoted(scheduler)}"
             yield OVERRIDDEN_SETTING.at(role.at("scheduling", "schedulerName"), message)
+    had_sweep = any(dig(layer.data, "spec", "sweep") for layer in stack.layers)
     if swept:
         yield from _sweep_faults(roles, stack, swept)
+    elif job.spec.get("trials") and not had_sweep:
+        message = "`trials` has no effect without a `sweep`"
+        yield OVERRIDDEN_SETTING.at(job.at("trials", key=True), message, "Add one, or remove it.")
 
 
 def _gpu_faults(role: Scope) -> Iterator[Finding]:

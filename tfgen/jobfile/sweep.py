@@ -13,9 +13,10 @@ from tfgen.jobfile.layers import Layer, Stack
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
 from tfgen.jobfile.setting import nested, parse_path
 from tfgen.phrases import described, quoted
+from tfgen.workloads.sweeps import SWEEP_LABEL as SWEEP_LABEL
+from tfgen.workloads.sweeps import TRIALS_ANNOTATIONS, VALUES_ANNOTATION, sweep_id, written
 
-SWEEP_LABEL = "tfgen.dev/sweep"
-VALUES_ANNOTATION = "tfgen.dev/sweep-values"
+SWEEP_ID = "sweep.id"
 VALUE_LABEL_PREFIX = "sweep.tfgen.dev/"
 
 _SWEEP: FieldPath = ("spec", "sweep")
@@ -51,22 +52,20 @@ def combinations(stack: Stack) -> Iterator[tuple[Stack, Object]]:
         yield job, {choice.field: choice.text for choice in choices}
 
 
-def member_metadata(metadata: Object, values: Object) -> Object:
+def member_metadata(metadata: Object, values: Object, trials: Object) -> Object:
     """The name depends on the job's own values alone, so adding a value renames no other job."""
-    import base64
-    import hashlib  # loads OpenSSL, which a single job has no need of
-
-    written = json.dumps(values, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-    digest = base64.b32encode(hashlib.sha256(written.encode()).digest()[:5]).decode().lower()
+    annotations = {VALUES_ANNOTATION: written(values)} | {
+        TRIALS_ANNOTATIONS[field]: str(count) for field, count in trials.items()
+    }
     labels = {
         VALUE_LABEL_PREFIX + field: value
         for field, value in values.items()
         if isinstance(value, str) and _LABEL_TEXT.fullmatch(field) and _LABEL_TEXT.fullmatch(value)
     }
     return metadata | {
-        "name": f"{metadata['name']}-{digest}",
+        "name": f"{metadata['name']}-{sweep_id(values)}",
         "labels": metadata.get("labels", {}) | labels | {SWEEP_LABEL: metadata["name"]},
-        "annotations": metadata.get("annotations", {}) | {VALUES_ANNOTATION: written},
+        "annotations": metadata.get("annotations", {}) | annotations,
     }
 
 
@@ -93,7 +92,8 @@ def _faults(
     stack: Stack, sweep: Object, key: str, spellings: dict[FieldPath, str]
 ) -> Iterator[Finding]:
     field, values, path = (*_SWEEP, key), sweep[key], parse_path(key)
-    if path[:2] == _SWEEP or path in (("spec",), ("metadata",), ("metadata", "name")):
+    is_about_sweep = path[:2] in (_SWEEP, ("spec", "trials"))
+    if is_about_sweep or path in (("spec",), ("metadata",), ("metadata", "name")):
         message = f"{quoted(key)} cannot be swept"
         yield INVALID_SETTING.at(stack.locate(field, key=True), message, "Remove it.")
     if (other := spellings[path]) != key:

@@ -19,8 +19,9 @@ from tfgen.jobfile.tensorboard import tensorboard_faults
 from tfgen.jobfile.validation import field_name
 from tfgen.patch.companions import overlaid
 from tfgen.phrases import listed, quoted
+from tfgen.workloads.objects import annotation
 
-_JOB_FILE_FIELDS = ("sweep", "parameters")
+_JOB_FILE_FIELDS = ("sweep", "trials", "parameters")
 # What null can take out of a TFJob: these fields, and anything below these.
 _REMOVABLE = ("command", "workingDir", "imagePullPolicy", "envFrom", "args", "resources", "gpu")
 _REMOVABLE_BELOW = ("args", "env", "resources", "storage", "podTemplate", "run")
@@ -172,7 +173,10 @@ def _volumes(tfjob: Object) -> Object:
 
 def _existing(tfjob: Object, spec: Object) -> Object:
     """What the TFJob has that the change can contradict, as a job file would say it."""
-    settings = {"platform": dig(tfjob, "metadata", "annotations", "tfgen.dev/platform")}
+    settings = {
+        "platform": dig(tfjob, "metadata", "annotations", "tfgen.dev/platform"),
+        "outputs": annotation(tfjob, "tfgen.dev/outputs").split(","),
+    }
     if not spec.get("tpu"):
         return settings
     worker = _roles_of(tfjob).get("worker")

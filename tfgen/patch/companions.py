@@ -1,12 +1,15 @@
 """Jobs share claims and accounts, which are written once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from tfgen.documents import Document, dig
 from tfgen.findings import Finding, InputError, declare_rule, raise_on_errors
-from tfgen.jobfile.sweep import SWEEP_LABEL
+from tfgen.patch.sweep_steps import with_distinct_steps
 from tfgen.phrases import quoted
+from tfgen.workloads.steps import is_step
+from tfgen.workloads.sweeps import sweep_name
 
 CONFLICTING_OBJECTS = declare_rule(
     "conflicting-objects",
@@ -22,14 +25,15 @@ def written_once(parts: Sequence[Document | list[Document]]) -> list[Document]:
     seen: dict[tuple[str, ...], Document] = {}
     sweeps = set()
     faults: list[Finding] = []
-    for part in parts:
+    for part in _with_sweep_steps(parts):
         if isinstance(part, Document):
             documents.append(part)
             continue
         sweep = _sweep_of(part)
         for document in part:
-            # What works beside a sweep's jobs, such as a preparation step, comes from its first.
-            if sweep in sweeps and document.kind in ("Job", "Deployment"):
+            # What works beside a sweep's jobs, such as TensorBoard, comes from its first.
+            is_beside = document.kind in ("Job", "Deployment") and not is_step(document.data)
+            if sweep in sweeps and is_beside:
                 continue
             first = seen.setdefault(identity(document), document)
             if first is document:
@@ -40,6 +44,19 @@ def written_once(parts: Sequence[Document | list[Document]]) -> list[Document]:
             sweeps.add(sweep)
     raise_on_errors(faults)
     return _without_twins(documents, seen)
+
+
+def _with_sweep_steps(
+    parts: Sequence[Document | list[Document]],
+) -> list[Document | list[Document]]:
+    sweeps: dict[tuple[str, str], dict[int, list[Document]]] = defaultdict(dict)
+    for place, part in enumerate(parts):
+        if isinstance(part, list) and (sweep := _sweep_of(part)):
+            sweeps[sweep][place] = part
+    changed: dict[int, Document | list[Document]] = {}
+    for jobs in sweeps.values():
+        changed.update(zip(jobs, with_distinct_steps(list(jobs.values())), strict=True))
+    return [changed.get(place, part) for place, part in enumerate(parts)]
 
 
 def overlaid(old: Any, new: Any) -> Any:
@@ -73,7 +90,7 @@ def identity(document: Document) -> tuple[str, ...]:
 
 def _sweep_of(objects: list[Document]) -> tuple[str, str] | None:
     for document in objects:
-        if name := dig(document.data, "metadata", "labels", SWEEP_LABEL):
+        if name := sweep_name(document.data):
             return identity(document)[1], str(name)
     return None
 

@@ -8,15 +8,13 @@ from typing import NamedTuple
 from tfgen.checks.schema.tfjob import GROUPS
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
-from tfgen.jobfile.sweep import SWEEP_LABEL
 from tfgen.patch.companions import overlaid
-from tfgen.render.amend import STEP_LABEL
 from tfgen.render.hashes import plain_name
+from tfgen.workloads.steps import STEP_LISTS, is_step, step_field, step_ids, step_name
+from tfgen.workloads.sweeps import SWEEP_LABEL
 
 # Kustomize renames objects long before it mends the references to them.
 FORMER_NAMES = "internal.config.kubernetes.io/previousNames"
-# The field of a job file that makes dependants of each kind.
-_MADE_BY = {"Job": "prepare", "Deployment": "tensorboard"}
 _LONGEST_BASE = 63 - len("-tensorboard")
 
 Key = tuple[str, str, str]
@@ -26,12 +24,6 @@ def is_tfjob(document: Document) -> bool:
     """Of any version, but not another vendor's kind of the same name."""
     group = document.api_version.partition("/")[0]
     return document.kind.lower() == "tfjob" and group in ("", *GROUPS)
-
-
-def is_step(data: Object) -> bool:
-    """The Job of a `prepare` step."""
-    label = dig(data, "metadata", "labels", STEP_LABEL)
-    return dig(data, "kind") == "Job" and isinstance(label, str)
 
 
 def names_of(data: Object) -> list[str]:
@@ -101,11 +93,7 @@ class Objects:
         self._documents: dict[int, Document] = dict(enumerate(documents))
         self._order = {place: (place, 0, False) for place in self._documents}
         self._places: dict[Key, list[int]] = defaultdict(list)
-        self._steps = {
-            dig(each.data, "metadata", "labels", STEP_LABEL)
-            for each in documents
-            if is_step(each.data)
-        }
+        self._steps = {step_name(each.data) for each in documents if is_step(each.data)}
         for place in self._documents:
             self._index(place)
 
@@ -121,7 +109,7 @@ class Objects:
         """`replaced` names fields of a job file, whose dependants are left out."""
         job = _without_null_roles(self._documents[place])
         found = {each: self._documents[each] for each in sorted(set(self._dependants(job.data)))}
-        gone = [each for each, document in found.items() if _MADE_BY.get(document.kind) in replaced]
+        gone = [each for each, document in found.items() if _made_by(document) in replaced]
         kept = {each: document for each, document in found.items() if each not in gone}
         return Family(place, job, kept, gone)
 
@@ -147,7 +135,7 @@ class Objects:
 
     def _dependants(self, job: Object) -> Iterator[int]:
         namespace = _namespace(job)
-        keys: list[Key] = []
+        keys = [("Job", namespace, each) for field in STEP_LISTS for each in step_ids(job, field)]
         for base in names_of(job):
             keys += [("Job", namespace, f"{base}-{step}") for step in self._steps]
             keys += [("Deployment", namespace, f"{base[:_LONGEST_BASE].rstrip('-')}-tensorboard")]
@@ -190,7 +178,7 @@ class Objects:
         # Among the new ones beside a job, what others depend on still comes first.
         self._order[place] = (*order, document.kind == "Job")
         if is_step(document.data):
-            self._steps.add(document.data["metadata"]["labels"][STEP_LABEL])
+            self._steps.add(step_name(document.data))
         self._index(place)
 
     def _merge(self, place: int, new: Document) -> None:
@@ -209,6 +197,11 @@ class Objects:
 
 def _namespace(data: Object) -> str:
     return str(dig(data, "metadata", "namespace") or "")
+
+
+def _made_by(dependant: Document) -> str | None:
+    """The field of a job file that makes it."""
+    return "tensorboard" if dependant.kind == "Deployment" else step_field(dependant.data)
 
 
 def _is_dependant(document: Document) -> bool:

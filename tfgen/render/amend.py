@@ -9,8 +9,6 @@ from tfgen.render.hashes import HASH_NAMES, plain_name
 from tfgen.render.library import call_library
 from tfgen.render.rebase import rebased
 
-STEP_LABEL = "tfgen.dev/prepare-step"
-
 _AMENDED = Path(__file__).with_name("amend.jsonnet").read_text("utf-8")
 
 

@@ -8,6 +8,7 @@ from tfgen.findings import FieldPath, Location
 from tfgen.jobfile import Job
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS, MASTER_IS_WORKER
 from tfgen.workloads.kinds import replica_layout, replica_specs
+from tfgen.workloads.steps import step_field, step_name
 
 # Fields of generated objects, and the job file's fields that they come from.
 _POLICY_FIELDS: dict[Any, FieldPath] = {
@@ -60,9 +61,8 @@ def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPat
             scopes: list[FieldPath] = [("spec", "tensorboard"), ("spec",)]
             yield from _template_causes(data["spec"]["template"], path[2:], scopes, written)
         yield ("spec", "tensorboard")
-    elif kind == "Job":
-        step = dig(data, "metadata", "labels", "tfgen.dev/prepare-step")
-        steps = ("spec", "prepare", _index_of(dig(written, "spec", "prepare"), step))
+    elif field := step_field(data):
+        steps = ("spec", field, _index_of(dig(written, "spec", field), step_name(data)))
         if path[:3] == ("spec", "template", "spec"):
             yield from _template_causes(
                 data["spec"]["template"], path[2:], [steps, ("spec",)], written
@@ -71,8 +71,8 @@ def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPat
     elif kind in ("PersistentVolumeClaim", "PersistentVolume"):
         for volume, options in (dig(written, "spec", "storage") or {}).items():
             if name.endswith(f"-{volume}") or name == dig(options, "claimName"):
-                field = _CLAIM_FIELDS.get(str(dig(list(path), 1)), "mode")
-                yield from _and_parents(("spec", "storage", volume, field))
+                option = _CLAIM_FIELDS.get(str(dig(list(path), 1)), "mode")
+                yield from _and_parents(("spec", "storage", volume, option))
 
 
 def _job_causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
