@@ -1,7 +1,8 @@
 """TPU slices, quotas and bucket volumes, under the real scheduler and controllers."""
 
+import tfgen
 from tests.support.cluster import eventually
-from tests.support.jobs import generated, of_kind
+from tests.support.jobs import generated, job_text, of_kind
 
 SLICE = {
     "cloud.google.com/gke-tpu-accelerator": "tpu-v5-lite-podslice",
@@ -38,3 +39,18 @@ def test_a_namespace_with_a_quota_runs_a_step_that_names_no_resources(live):
     )
     [step] = of_kind(generated(spec), "Job")
     assert live.ending(live.create(step), seconds=90) == "Succeeded"
+
+
+def test_a_bucket_volume_binds_again_after_its_claim_was_deleted(live, tmp_path):
+    file = tmp_path / "job.yaml"
+    storage = 'storage: {data: {mode: bucket, url: "s3://data", mountPath: /data}}\n'
+    file.write_text(job_text(storage + "run: {suspend: true}"))
+    settings = [f"metadata.namespace={live.name}"]
+    [claim] = of_kind(tfgen.generate(file, settings=settings), "PersistentVolumeClaim")
+    volume = f"/api/v1/persistentvolumes/{claim['spec']['volumeName']}"
+    for _ in range(2):
+        tfgen.submit(file, settings=settings)
+        eventually(lambda: live.get(claim)["status"]["phase"] == "Bound", "the claim to bind")
+        live.delete(claim)
+        eventually(lambda: live.cluster.get(volume)["status"]["phase"] == "Released", "the release")
+    live.cluster.request("DELETE", volume)
