@@ -179,6 +179,16 @@ data:
         os._exit(status)  # TensorFlow's exit handlers would wait for the other replicas
 
 
+    def keras_advice(details: str) -> str:
+        is_keras_3 = getattr(sys.modules.get("keras"), "__version__", "2")[0] != "2"
+        if not (is_keras_3 and os.environ.get("TF_CONFIG") and "/keras/src/" in details):
+            return ""
+        return (
+            "tfgen: Keras 3 cannot run model.fit on several pods. Use tf.keras, add tf_keras to "
+            "code.requirements, and set TF_USE_LEGACY_KERAS=1 in env.\n"
+        )
+
+
     def main() -> None:
         del sys.argv[0]
         sys.path[0] = str(Path.cwd())
@@ -197,7 +207,49 @@ data:
             elif stop.code:
                 fail(str(stop.code))
         except Exception as error:
-            fail(f"{type(error).__name__}: {error}", details=traceback.format_exc())
+            details = traceback.format_exc()
+            fail(f"{type(error).__name__}: {error}", details=details + keras_advice(details))
+
+
+    if __name__ == "__main__":
+        main()
+  tfgen.install.py: |
+    """Installs packages, then becomes a command: install.py FOLDER REQUIREMENT... -- COMMAND..."""
+
+    import os
+    import site
+    import subprocess
+    import sys
+    from pathlib import Path
+
+
+    def prepend(variable: str, folder: Path) -> None:
+        os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+
+
+    def main() -> None:
+        end = sys.argv.index("--")
+        folder, requirements, command = Path(sys.argv[1]), sys.argv[2:end], sys.argv[end + 1 :]
+        # The folder may be all that this user can write to.
+        if not os.access(os.environ.get("HOME", ""), os.W_OK):
+            os.environ["HOME"] = str(folder)
+        if site.ENABLE_USER_SITE:
+            # Unlike --target, this keeps the image's packages, such as TensorFlow's NumPy, if they fit.
+            os.environ["PYTHONUSERBASE"] = str(folder)
+            options = ["--user"]
+            prepend("PATH", folder / "bin")
+        else:  # a virtual environment
+            options = [f"--target={folder / 'site'}"]
+            prepend("PYTHONPATH", folder / "site")
+            prepend("PATH", folder / "site" / "bin")
+        pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--disable-pip-version-check"]
+        environment = dict(os.environ, TMPDIR=str(folder), PIP_BREAK_SYSTEM_PACKAGES="1")
+        if subprocess.call([*pip, *options, *requirements], env=environment):
+            sys.exit(f"tfgen: pip could not install {' '.join(requirements)}")
+        try:
+            os.execvp(command[0], command)
+        except OSError as error:
+            sys.exit(f"tfgen: cannot run {command[0]}: {error.strerror}")
 
 
     if __name__ == "__main__":
@@ -207,8 +259,8 @@ data:
 
     import argparse
 
-    import keras
     import numpy as np
+    from tensorflow import keras
 
 
     def run(ctx):
@@ -227,7 +279,7 @@ data:
 immutable: true
 kind: ConfigMap
 metadata:
-  name: hello-world-code-d56ec7ad
+  name: hello-world-code-1b6b810e
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
 ---
@@ -259,6 +311,11 @@ spec:
             - --epochs=5
             command:
             - python3
+            - /tfgen/runtime/install.py
+            - /tfgen/packages
+            - tf_keras~=2.20.0
+            - --
+            - python3
             - -u
             - /tfgen/runtime/bootstrap.py
             - train:run
@@ -267,6 +324,8 @@ spec:
               value: /tfgen/code
             - name: TFGEN_OUTPUTS
               value: /dev/termination-log
+            - name: TF_USE_LEGACY_KERAS
+              value: "1"
             image: tensorflow/tensorflow:2.20.0
             resources:
               limits:
@@ -279,6 +338,8 @@ spec:
             - name: tfgen-code
               mountPath: /tfgen/code
               readOnly: true
+            - name: tfgen-packages
+              mountPath: /tfgen/packages
             - name: tfgen-runtime
               mountPath: /tfgen/runtime
               readOnly: true
@@ -286,13 +347,17 @@ spec:
           volumes:
           - name: tfgen-code
             configMap:
-              name: hello-world-code-d56ec7ad
+              name: hello-world-code-1b6b810e
               items:
               - key: train.py
                 path: train.py
+          - name: tfgen-packages
+            emptyDir: {}
           - name: tfgen-runtime
             configMap:
-              name: hello-world-code-d56ec7ad
+              name: hello-world-code-1b6b810e
               items:
               - key: tfgen.bootstrap.py
                 path: bootstrap.py
+              - key: tfgen.install.py
+                path: install.py

@@ -179,6 +179,16 @@ data:
         os._exit(status)  # TensorFlow's exit handlers would wait for the other replicas
 
 
+    def keras_advice(details: str) -> str:
+        is_keras_3 = getattr(sys.modules.get("keras"), "__version__", "2")[0] != "2"
+        if not (is_keras_3 and os.environ.get("TF_CONFIG") and "/keras/src/" in details):
+            return ""
+        return (
+            "tfgen: Keras 3 cannot run model.fit on several pods. Use tf.keras, add tf_keras to "
+            "code.requirements, and set TF_USE_LEGACY_KERAS=1 in env.\n"
+        )
+
+
     def main() -> None:
         del sys.argv[0]
         sys.path[0] = str(Path.cwd())
@@ -197,7 +207,8 @@ data:
             elif stop.code:
                 fail(str(stop.code))
         except Exception as error:
-            fail(f"{type(error).__name__}: {error}", details=traceback.format_exc())
+            details = traceback.format_exc()
+            fail(f"{type(error).__name__}: {error}", details=details + keras_advice(details))
 
 
     if __name__ == "__main__":
@@ -395,7 +406,7 @@ data:
 immutable: true
 kind: ConfigMap
 metadata:
-  name: hello-jax-code-b58b8b49
+  name: hello-jax-code-5b03f412
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
 ---
@@ -459,7 +470,7 @@ spec:
           volumes:
           - name: tfgen-code
             configMap:
-              name: hello-jax-code-b58b8b49
+              name: hello-jax-code-5b03f412
               items:
               - key: train.py
                 path: train.py
@@ -467,7 +478,7 @@ spec:
             emptyDir: {}
           - name: tfgen-runtime
             configMap:
-              name: hello-jax-code-b58b8b49
+              name: hello-jax-code-5b03f412
               items:
               - key: tfgen.bootstrap.py
                 path: bootstrap.py

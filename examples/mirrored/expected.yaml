@@ -179,6 +179,16 @@ data:
         os._exit(status)  # TensorFlow's exit handlers would wait for the other replicas
 
 
+    def keras_advice(details: str) -> str:
+        is_keras_3 = getattr(sys.modules.get("keras"), "__version__", "2")[0] != "2"
+        if not (is_keras_3 and os.environ.get("TF_CONFIG") and "/keras/src/" in details):
+            return ""
+        return (
+            "tfgen: Keras 3 cannot run model.fit on several pods. Use tf.keras, add tf_keras to "
+            "code.requirements, and set TF_USE_LEGACY_KERAS=1 in env.\n"
+        )
+
+
     def main() -> None:
         del sys.argv[0]
         sys.path[0] = str(Path.cwd())
@@ -197,7 +207,8 @@ data:
             elif stop.code:
                 fail(str(stop.code))
         except Exception as error:
-            fail(f"{type(error).__name__}: {error}", details=traceback.format_exc())
+            details = traceback.format_exc()
+            fail(f"{type(error).__name__}: {error}", details=details + keras_advice(details))
 
 
     if __name__ == "__main__":
@@ -243,7 +254,7 @@ data:
 immutable: true
 kind: ConfigMap
 metadata:
-  name: mirrored-code-8f8cac15
+  name: mirrored-code-ea259a1f
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
 ---
@@ -300,13 +311,13 @@ spec:
           volumes:
           - name: tfgen-code
             configMap:
-              name: mirrored-code-8f8cac15
+              name: mirrored-code-ea259a1f
               items:
               - key: train.py
                 path: train.py
           - name: tfgen-runtime
             configMap:
-              name: mirrored-code-8f8cac15
+              name: mirrored-code-ea259a1f
               items:
               - key: tfgen.bootstrap.py
                 path: bootstrap.py

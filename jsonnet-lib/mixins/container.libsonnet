@@ -8,12 +8,17 @@ local flagOf(argument) = std.split(argument, '=')[0];
 local isBoolean(word) = std.member(['true', 'false'], std.asciiLower(word));
 local isNumber(word) = std.stripChars(word, '0123456789.e+-') == '' && std.stripChars(word, '.e+-') != '';
 
+// Text for a flag with a value, true for a bare flag, and null for none.
+local flagValue(setting) =
+  if !std.isObject(setting) then values.text(setting)
+  else if values.get(setting, 'flag', false) then true;
+
 local withFlags(old, settings) =
   local new = {
-    [if std.startsWith(key, '-') then key else '--' + key]: values.text(settings[key])
+    [if std.startsWith(key, '-') then key else '--' + key]: flagValue(settings[key])
     for key in std.objectFields(settings)
   };
-  local written(flag) = if new[flag] == null then [] else [flag + '=' + new[flag]];
+  local written(flag) = if new[flag] == null then [] else if new[flag] == true then [flag] else [flag + '=' + new[flag]];
   // After a switch such as `--verbose`, the next word is an argument of its own.
   local isValueOfChangedFlag(index) =
     local flag = old[index - 1], word = old[index];
@@ -21,7 +26,7 @@ local withFlags(old, settings) =
     else if isNumber(word) || isBoolean(word) then true
     else if std.startsWith(word, '-') then false
     else
-      assert new[flag] != null : 'cannot tell whether `%s` is the value of `%s`; fix: Give `args` as a whole list.' % [word, flag];
+      assert std.isString(new[flag]) : 'cannot tell whether `%s` is the value of `%s`; fix: Give `args` as a whole list.' % [word, flag];
       !isBoolean(new[flag]);
   local updated(index) =
     if std.objectHas(new, flagOf(old[index])) then written(flagOf(old[index]))
@@ -34,12 +39,17 @@ local withFlags(old, settings) =
                       && oldFlags == std.sort(oldFlags);
   if old != [] && isSortedMap then std.sort(all, flagOf) else all;
 
+local fieldSource(path) =
+  if std.member(['limits', 'requests'], std.split(path, '.')[0]) then { resourceFieldRef: { resource: path } }
+  else { fieldRef: { fieldPath: path } };
+
 local variable(name, value) =
   local reference(kind) = { name: value[kind], key: value.key } + values.only(value, ['optional']);
   { name: name } + (
     if value == null then { '$patch': 'delete' }
     else if !std.isObject(value) then { value: values.text(value) }
     else if values.get(value, 'secret') != null then { valueFrom: { secretKeyRef: reference('secret') } }
+    else if values.get(value, 'field') != null then { valueFrom: fieldSource(value.field) }
     else { valueFrom: { configMapKeyRef: reference('configMap') } }
   );
 
@@ -48,7 +58,7 @@ local variable(name, value) =
   container(fields, roles=null):: pods.patchTrainer(roles, fields),
 
   // A list replaces the arguments. A map sets `--key=value` for each key and keeps the other
-  // arguments; null removes a flag.
+  // arguments; { flag: true } gives a bare `--key`, and null removes a flag.
   args(args, roles=null):: pods.editTrainer(roles, function(trainer)
     local all = $.argumentList(values.get(trainer, 'args', []), args);
     if all == [] then values.without(trainer, ['args']) else trainer { args: all }),
@@ -56,8 +66,8 @@ local variable(name, value) =
   argumentList(old, args)::
     if std.isObject(args) then withFlags(old, args) else if args == null then [] else std.map(values.text, args),
 
-  // Sets variables by name. A value is a scalar, { secret, key } or { configMap, key }; null
-  // removes the variable.
+  // Sets variables by name. A value is a scalar, { secret, key }, { configMap, key } or { field };
+  // null removes the variable.
   env(variables, roles=null)::
     pods.patchTrainer(roles, { env: [variable(name, variables[name]) for name in std.objectFields(variables)] }),
 

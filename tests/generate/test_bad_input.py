@@ -27,7 +27,7 @@ CASES = [
     ("args: [a, null]", "empty"),
     ("env: {A: }", "`env.A` is empty"),
     ("env: {A: {secret: s}}", "`env.A.key` is required"),
-    ("env: {A: {key: k}}", "`secret` and `configMap`"),
+    ("env: {A: {key: k}}", "`secret`, `configMap` and `field`"),
     ("env: {'A=B': c}", "A=B"),
     ("resources: {memory: 2GiB}", "`2GiB`"),
     ("resources: {cpu: 4, limits: {cpu: 2}}", "limit"),

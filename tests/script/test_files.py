@@ -188,7 +188,7 @@ def test_the_name_follows_the_content(project):
 
 
 def test_a_sweep_has_one_config_map(project):
-    project.write({"train.py": ""})
+    project.write({"train.py": "def run(): pass"})
     code = {"files": ["train.py"], "entrypoint": "train:run"}
     objects = project.objects(code=code, env={"PYTHONPATH": "/lib"}, sweep={"args.n": [1, 2, 3]})
     assert [each["kind"] for each in objects] == ["ConfigMap", "TFJob", "TFJob", "TFJob"]
@@ -250,3 +250,32 @@ def test_a_kustomize_prefix_reaches_every_reference(project, tmp_path):
     built = list(yaml.safe_load_all(run("kustomize", "build", tmp_path, check=True).stdout))
     assert config_maps(built)[0]["metadata"]["name"].startswith("dev-demo-code-")
     assert project.pods(built)["worker-0"].run() == 0
+
+
+IGNORING = {
+    ".gitignore": "\ufeffsettings.py\r\n*.log\r\n!\r\nbuild/\r\n",
+    "settings.py": "KEY = 'secret'",
+    "train.py": "",
+    "data/a.csv": "",
+    "lib/.gitignore": "!keep.log\n/local.py\n",
+    "lib/keep.log": "",
+    "lib/other.log": "",
+    "lib/local.py": "",
+    "build/made.py": "",
+    "build/settings.py": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ({"files": ["."], "exclude": ["data", "*.yaml"]}, {"train.py", "lib/keep.log"}),
+        ({"files": ["**/*.py"]}, {"train.py"}),
+        ({"files": ["lib", "settings.py"]}, {"lib/keep.log", "settings.py"}),
+        ({"files": ["*.py", "data/a.csv"], "exclude": ["data"]}, {"train.py", "data/a.csv"}),
+        ({"files": ["build"]}, {"build/made.py"}),
+    ],
+)
+def test_gitignore_and_exclude_leave_out_all_but_what_is_named(project, code, expected):
+    project.write(IGNORING)
+    assert set(shipped(project.objects(code=code))) == expected

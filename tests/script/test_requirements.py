@@ -70,7 +70,7 @@ def test_a_failed_install_fails_the_pod(project, offline, system_python):
 
 
 def test_a_step_in_another_image_has_the_code_but_installs_nothing(project):
-    project.write({"train.py": ""})
+    project.write({"train.py": "def run(): pass"})
     objects = project.objects(
         code={"files": ["train.py"], "entrypoint": "train:run", "requirements": ["tiny"]},
         prepare=[{"name": "fetch", "image": "busybox:1.37", "command": ["ls"]}],

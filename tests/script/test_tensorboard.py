@@ -24,7 +24,7 @@ def board_pod(objects):
 
 
 def test_it_has_the_logs_and_the_identity_and_no_more(project, cluster):
-    project.write({"train.py": ""})
+    project.write({"train.py": "def run(): pass"})
     objects = project.objects(
         tensorboard={"logDir": "/data/logs/$(run)"},
         code={"files": ["train.py"], "entrypoint": "train:run", "requirements": ["a"]},

@@ -1,8 +1,14 @@
 """Finding input files, and replacing output files whole."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 StrPath = str | os.PathLike[str]
 
@@ -23,6 +29,70 @@ def find_files(
             for name in sorted(names):
                 if name.lower().endswith(suffixes) and not name.startswith("."):
                     yield Path(folder, name)
+
+
+class IgnoreRules:
+    """What a walk leaves out: matches of `exclude`, and of the `.gitignore` files under `root`.
+
+    `start` is the folder that the user named. It is walked even if git ignores it as a whole.
+    `exclude` has patterns of the same form, for paths from `base`. Git's per-user and per-clone
+    lists are not read, so that every machine finds the same files.
+    """
+
+    def __init__(
+        self, root: Path, start: Path, exclude: Sequence[str] = (), base: Path | None = None
+    ) -> None:
+        self._root, self._base = root.resolve(), base or start
+        self._exclude = _patterns(exclude)
+        self._by_folder: dict[Path, GitIgnoreSpec | None] = {}
+        start = start.resolve()
+        if self._git_ignores(start, "/"):
+            for folder, patterns in self._above(start):
+                name = f"{start.relative_to(folder).as_posix()}/"
+                others = [each for each in patterns.patterns if not each.match_file(name)]
+                self._by_folder[folder] = type(patterns)(others)
+
+    def children(self, folder: Path) -> list[Path]:
+        return [child for child in sorted(folder.iterdir()) if not self.ignores(child)]
+
+    def ignores(self, path: Path) -> bool:
+        ending = "/" if path.is_dir() else ""
+        name = "/".join(p for p in Path(os.path.relpath(path, self._base)).parts if p != "..")
+        if self._exclude and self._exclude.match_file(name + ending):
+            return True
+        return self._git_ignores(path.parent.resolve() / path.name, ending)
+
+    def _git_ignores(self, path: Path, ending: str) -> bool:
+        """The nearest `.gitignore` that has a match decides."""
+        for folder, patterns in self._above(path):
+            verdict = patterns.check_file(path.relative_to(folder).as_posix() + ending).include
+            if verdict is not None:
+                return verdict
+        return False
+
+    def _above(self, path: Path) -> Iterator[tuple[Path, "GitIgnoreSpec"]]:
+        for folder in path.parents:
+            if not folder.is_relative_to(self._root):
+                break
+            if folder not in self._by_folder:
+                file = folder / ".gitignore"
+                is_plain = file.is_file() and not file.is_symlink()  # git follows no link either
+                text = file.read_text("utf-8-sig", "surrogateescape") if is_plain else ""
+                self._by_folder[folder] = _patterns(text.splitlines())
+            if patterns := self._by_folder[folder]:
+                yield folder, patterns
+
+
+def _patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
+    if not lines:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    patterns: list[Any] = []
+    for line in lines:
+        with suppress(ValueError, re.error):  # in git, a malformed pattern matches nothing
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+    return GitIgnoreSpec(patterns)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

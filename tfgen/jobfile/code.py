@@ -78,6 +78,8 @@ def _conflicts(spec: Object, code: Object, stack: Stack) -> Iterator[Finding]:
     if "files" in code and "git" in code:
         message = "the code comes from `files` or from `git`, not both"
         yield CONFLICTING_SETTINGS.at(stack.locate((*_CODE, "git"), key=True), message)
+    if "exclude" in code and "files" not in code:
+        yield missing((*_CODE, "files"), stack.locate, " beside `exclude`")
     if "git" not in code:
         for field in [field for field in ("revision", "secret") if field in code][:1]:
             yield missing((*_CODE, "git"), stack.locate, f" beside {quoted(field)}")
@@ -104,17 +106,20 @@ def _files(code: Object, stack: Stack, root: StrPath | None) -> Object:
     """Paths are relative to the file that lists them, which may be an overlay."""
     document = stack.layer_of((*_CODE, "files")).document
     reserved = sum(map(applied_size, code["runtime"].values()))
-    return _read(tuple(code["files"]), document, Tree.around(document.folder, root), reserved)
+    tree = Tree.around(document.folder, root)
+    return _read(tuple(code["files"]), tuple(code.pop("exclude", ())), document, tree, reserved)
 
 
 # The jobs of a sweep share a document, and each reading of a job file makes a new one.
 @lru_cache(maxsize=1)
-def _read(names: tuple[str, ...], document: Document, tree: Tree, reserved: int) -> Object:
+def _read(
+    names: tuple[str, ...], exclude: tuple[str, ...], document: Document, tree: Tree, reserved: int
+) -> Object:
     shipment = Shipment(reserved)
     faults = []
     for index, name in enumerate(names):
         try:
-            shipment.add(Entry(name, document, (*_CODE, "files", index), tree))
+            shipment.add(Entry(name, document, (*_CODE, "files", index), tree, exclude))
         except InputError as error:
             faults += error.findings
             if shipment.is_overfull:

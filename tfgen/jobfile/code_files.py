@@ -6,10 +6,13 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from tfgen.documents import Document, Object, Tree
+from tfgen.documents.files import IgnoreRules
 from tfgen.documents.reader import UNREADABLE
 from tfgen.documents.tree import OUTSIDE_ROOT
 from tfgen.findings import FieldPath, InputError, Rule, declare_rule
@@ -84,8 +87,11 @@ class Shipment:
 class Entry:
     """One file, folder or glob that a document names."""
 
-    def __init__(self, name: str, document: Document, field: FieldPath, tree: Tree) -> None:
+    def __init__(
+        self, name: str, document: Document, field: FieldPath, tree: Tree, exclude: Sequence[str]
+    ) -> None:
         self._name, self._document, self._field, self._tree = name, document, field, tree
+        self._exclude = exclude
         self._visits = 0
 
     def fault(self, rule: Rule, message: str, fix: str | None = None) -> InputError:
@@ -102,7 +108,10 @@ class Entry:
             raise self._unreadable(Path(error.filename), str(error.strerror)) from None
         if is_empty:
             message = f"{quoted(self._name)} has no file to ship"
-            fix = "Name hidden files one by one: folders and globs leave them out."
+            fix = (
+                "Name files one by one: folders and globs leave out hidden ones, and those in "
+                "`.gitignore` and `code.exclude`."
+            )
             raise self.fault(UNREADABLE, message, fix)
 
     def shipped_path(self, file: Path) -> str:
@@ -126,6 +135,12 @@ class Entry:
             return {"text": text, **mode}
         return {"base64": base64.b64encode(data).decode(), **mode}
 
+    @cached_property
+    def _ignored(self) -> IgnoreRules:
+        folder = self._document.folder
+        spelt = takewhile(lambda part: glob.escape(part) == part, Path(self._name).parts)
+        return IgnoreRules(self._tree.root, folder.joinpath(*spelt), self._exclude, folder)
+
     def _matches(self) -> list[Path]:
         named = self._document.folder / self._name
         if glob.escape(self._name) == self._name:
@@ -136,7 +151,8 @@ class Entry:
         return [
             match
             for match in self._tree.glob(self._name, self._document, self._field)
-            if not any(
+            if not self._ignored.ignores(match)
+            and not any(
                 _is_left_out(self._document.folder / step) and step.name not in spelt
                 for step in (Path(self._shown(match)), *Path(self._shown(match)).parents[:-1])
             )
@@ -160,7 +176,7 @@ class Entry:
         elif len(above) == MAX_NESTING:
             raise self._unreadable(path, f"it is {MAX_NESTING} folders deep")
         else:
-            for child in sorted(path.iterdir()):
+            for child in self._ignored.children(path):
                 if not _is_left_out(child):
                     yield from self._walk(child, (*above, real))
 

@@ -124,11 +124,17 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
     if has_errors(faults):
         raise InputError(faults)
     faults += overridden_faults(job, stack, values)
+    faults += parameter_values.misspelt(stack.data, known, stack.locate)
+    spec = with_code(_renderable(data["spec"]), stack, root)
+    if dig(spec, "code", "files"):
+        from tfgen.jobfile.python_code import python_faults
+
+        faults += python_faults(spec, stack, root)
     metadata = _metadata(data["metadata"])
     trials = without_nulls(data["spec"].get("trials") or {})
     return Job(
         member_metadata(metadata, values, trials) if values else metadata,
-        with_code(_renderable(data["spec"]), stack, root),
+        spec,
         parameter_values.typed(defaults),
         _mixins(stack, data["spec"].get("mixins") or [], root),
         faults,

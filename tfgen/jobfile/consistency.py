@@ -7,6 +7,7 @@ from tfgen.documents import Object, dig
 from tfgen.documents.document import Locator
 from tfgen.findings import Finding
 from tfgen.jobfile.accelerators import gpu_faults, tpu_faults
+from tfgen.jobfile.layers import ENV_SOURCES
 from tfgen.jobfile.rules import (
     CONFLICTING_SETTINGS,
     GANG_MAY_STRAND_GPUS,
@@ -75,10 +76,15 @@ def _env_faults(scope: Scope, env: Object) -> Iterator[Finding]:
     for name, value in env.items():
         if not isinstance(value, dict):
             continue
-        if ("secret" in value) == ("configMap" in value):
-            message = f"the variable {quoted(name)} needs one of `secret` and `configMap`"
+        if len(value.keys() & ENV_SOURCES) != 1:
+            message = f"the variable {quoted(name)} needs one of {listed(ENV_SOURCES, 'and')}"
             fix = "Write `{secret: NAME, key: KEY}`, or put text with braces in quotes."
             yield INVALID_SETTING.at(scope.at("env", name), message, fix)
+        elif "field" in value:
+            for extra in value.keys() - {"field"}:
+                message = f"{quoted(extra)} has no meaning beside `field`"
+                place = scope.at("env", name, extra, key=True)
+                yield CONFLICTING_SETTINGS.at(place, message, "Remove it.")
         elif "key" not in value:
             yield scope.require("env", name, "key", why="")
 

@@ -11,7 +11,7 @@ from tfgen.phrases import quoted
 _ROLES: FieldPath = ("spec", "roles")
 # An overlay adds to these lists, as it does on a TFJob. It replaces all others.
 _EXTENDED_LISTS = ("tolerations", "envFrom", "imagePullSecrets", "mixins")
-_ENV_SOURCES = ("secret", "configMap")
+ENV_SOURCES = ("secret", "configMap", "field")
 _SHORT_RESOURCES = {"cpu": ["requests"], "memory": ["requests", "limits"]}
 
 
@@ -64,12 +64,17 @@ def _long_role(role: Object) -> Object:
     """A role's source for a variable rules out the job's."""
     if isinstance(env := role.get("env"), dict):
         sourced = {
-            name: dict.fromkeys(_ENV_SOURCES) | value
+            name: dict.fromkeys(_replaced_by(value)) | value
             for name, value in env.items()
-            if isinstance(value, dict) and value.keys() & _ENV_SOURCES
+            if isinstance(value, dict) and value.keys() & ENV_SOURCES
         }
         role = role | {"env": env | sourced}
     return _with_gpu_map(role)
+
+
+def _replaced_by(variable: Object) -> tuple[str, ...]:
+    """The fields of a variable's earlier source that do not outlive it."""
+    return (*ENV_SOURCES, "key", "optional") if variable.get("field") else ENV_SOURCES
 
 
 class Stack(NamedTuple):
@@ -145,8 +150,8 @@ class _Merger:
             self.faults.append(CONFLICTING_SETTINGS.at(self._layer.locate(path), message, fix))
         if not isinstance(old, dict):
             return {}
-        if path[-2:-1] == ("env",) and new.keys() & _ENV_SOURCES:
-            return {key: value for key, value in old.items() if key not in _ENV_SOURCES}
+        if path[-2:-1] == ("env",) and new.keys() & ENV_SOURCES:
+            return {key: value for key, value in old.items() if key not in _replaced_by(new)}
         return _without_superseded(old, new) if field == "resources" else dict(old)
 
 

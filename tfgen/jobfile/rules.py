@@ -64,6 +64,31 @@ ENTRYPOINT_ROLES = declare_rule(
     reason="`ctx.strategy()` picks a strategy by the job's roles, and none trains with these.",
     fix="Change the roles, or make your own strategy.",
 )
+CODE_SYNTAX = declare_rule(
+    "code-syntax",
+    "error",
+    reason="The job starts or imports this file, and Python would stop at it.",
+    fix="Correct the line. If the image has a newer Python than tfgen, silence this rule.",
+)
+MISSING_FUNCTION = declare_rule(
+    "missing-function",
+    "error",
+    reason="`code.entrypoint` names a function that its module neither defines nor imports.",
+    fix="Correct the name after the colon, or define the function at the top of the module.",
+)
+MODULE_NOT_SHIPPED = declare_rule(
+    "module-not-shipped",
+    "warning",
+    reason="The module is beside the code on this machine, but the pod has only `code.files` and "
+    "the image.",
+    fix="Add it to `code.files`, by name if `.gitignore` or `code.exclude` leaves it out.",
+)
+MISSPELT_PARAMETER = declare_rule(
+    "misspelt-parameter",
+    "warning",
+    reason="Only declared parameters are replaced, so this text reaches the container as it is.",
+    fix="Correct the name, or declare it under `parameters`.",
+)
 UNUSED_OVERLAY = declare_rule(
     "unused-overlay",
     "warning",

@@ -35,7 +35,8 @@ def parse_path(text: str) -> FieldPath:
     for depth, step in enumerate(steps[:-1], start=1):
         schema = child_of(schema, step)
         entry = entry_of(schema)
-        if "object" not in types_of(entry) if entry else step in _DOTTED_MAPS:
+        is_plain = entry and ("object" not in types_of(entry) or step == "args")
+        if is_plain or (not entry and step in _DOTTED_MAPS):
             return (*steps[:depth], ".".join(steps[depth:]))
     return tuple(steps)
 
@@ -61,7 +62,8 @@ def parse_setting(setting: str) -> Layer:
 def _value(text: str, schema: Object, name: str) -> Any:
     # An account's name cannot start with a brace, but any other text can.
     is_text = "string" in types_of(schema) and not ("pattern" in schema and "properties" in schema)
-    if text.startswith(("[", "{")) and not is_text:
+    is_list = text.startswith("[") and "array" in types_of(schema)
+    if is_list or (text.startswith(("[", "{")) and not is_text):
         document = parse(Source(name, text))[0]
         if document.faults:
             raise InputError(document.faults)

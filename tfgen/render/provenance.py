@@ -7,6 +7,7 @@ from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
 from tfgen.jobfile import Job
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS, MASTER_IS_WORKER
+from tfgen.workloads.commands import installer_length
 from tfgen.workloads.kinds import replica_layout, replica_specs
 from tfgen.workloads.steps import step_field, step_name
 
@@ -132,7 +133,9 @@ def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
 def _container_settings(container: Object, path: FieldPath) -> Iterator[FieldPath]:
     name = dig(container, *path[:2], "name")
     if path[0] == "env" and name:
-        yield ("env", name)
+        yield from [("env", name, "field"), ("env", name)]
+    elif path[0] == "command" and len(path) > 1 and isinstance(path[1], int):
+        yield from [("command", path[1] - installer_length(container["command"])), ("command",)]
     elif path[0] == "volumeMounts" and name:
         # Of two mounts at one path, an overlay may have written only the other.
         place = dig(container, *path[:2], "mountPath")

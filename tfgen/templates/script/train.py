@@ -2,8 +2,8 @@
 
 import argparse
 
-import keras
 import numpy as np
+from tensorflow import keras
 
 
 def run(ctx):

@@ -6,10 +6,16 @@ from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.views import Container
 from tfgen.phrases import quoted
+from tfgen.workloads.commands import installer_length
 
 _SHELLS = ("sh", "bash", "dash", "ash", "zsh")
 _SHELL_OPERATORS = ("&&", "||", "2>&1", ">>")
 _USE_A_SHELL = "Write `command: [sh, -c]`, with the whole line as the one item of `args`."
+
+
+def _command(container: Container) -> list[Field]:
+    """The user's own words, without the installer of `code.requirements`."""
+    return list(container["command"])[installer_length(container["command"].raw) :]
 
 
 @rule(
@@ -21,7 +27,7 @@ _USE_A_SHELL = "Write `command: [sh, -c]`, with the whole line as the one item o
     fix="Make each word an item, or start the list with `sh`, `-c`.",
 )
 def command_not_split(container: Container) -> Faults:
-    program = next(iter(container["command"]), None)
+    program = next(iter(_command(container)), None)
     # A path may have a space in it, but not before a flag or another path, or after an interpreter.
     words = r"[^\s/\\]+\s+\S|\S+\s+[-/]|\S*/(python[\d.]*|bash|sh)\s+\S"
     if program is not None and re.match(words, program.text):
@@ -30,7 +36,7 @@ def command_not_split(container: Container) -> Faults:
 
 def _script_and_arguments(container: Container) -> list[Field] | None:
     """What follows the options of `sh -c`; None for any other command."""
-    program, *words = container["command"]
+    program, *words = _command(container)
     if program.text.rpartition("/")[2] not in _SHELLS:
         return None
     words += container["args"]
@@ -52,7 +58,7 @@ def _script_and_arguments(container: Container) -> list[Field] | None:
     fix='Join the words into one item, or end the script with `"$@"` and put `sh` after it.',
 )
 def shell_ignores_arguments(container: Container) -> Faults:
-    words = _script_and_arguments(container) if container["command"] else None
+    words = _script_and_arguments(container) if _command(container) else None
     if words == []:
         yield container["command"].fault("the shell's `-c` has no script", "Add it as `args`.")
     if not words or re.search(r"\$\{?[\d@*#]", words[0].text):
@@ -74,7 +80,7 @@ def shell_ignores_arguments(container: Container) -> Faults:
     fix="Write `--flag=value`, and `$(NAME)` for a variable of the container.",
 )
 def needs_a_shell(container: Container) -> Faults:
-    words = [word for word in (*container["command"], *container["args"]) if not word.is_unknown]
+    words = [word for word in (*_command(container), *container["args"]) if not word.is_unknown]
     if not re.search("[ $&|>]", "".join(word.text for word in words)):
         return
     # After `-c` comes a program's text.
