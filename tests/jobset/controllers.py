@@ -1,7 +1,12 @@
-"""Models of what Trainer, the JobSet controller and the kubelet derive. None of them runs here."""
+"""Models of what Trainer, the JobSet controller and the kubelet derive.
+
+For quick tests that need no controller. tests/live/test_models.py holds them to the real ones.
+"""
 
 import copy
 import re
+
+from tests.support.node.inputs import expanded
 
 LABEL = "jobset.sigs.k8s.io/"
 INDEX = "batch.kubernetes.io/job-completion-index"
@@ -45,7 +50,7 @@ def derived_jobs(jobset):
 
 
 def derived_pods(jobset):
-    """By role and index. `test_job_controller` holds this to the real Job controller."""
+    """By role and index."""
     pods = {}
     for job in derived_jobs(jobset):
         for index in range(job["spec"]["completions"]):
@@ -74,10 +79,6 @@ def environment(pod):
         elif reference := variable["valueFrom"].get("fieldRef"):
             values[variable["name"]] = _field(pod, reference["fieldPath"])
     return values
-
-
-def expanded(text, values):
-    return re.sub(r"\$\$|\$\(([^)]*)\)", lambda m: values.get(m[1], m[0]) if m[1] else "$", text)
 
 
 def _field(pod, path):

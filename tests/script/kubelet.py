@@ -1,4 +1,7 @@
-"""Runs a pod's containers as local processes, with its volumes laid out as the kubelet would."""
+"""Runs a pod's containers as local processes, for quick tests that need no cluster.
+
+tests/live/test_models.py holds this to a pod in the cluster.
+"""
 
 import base64
 import json
@@ -7,34 +10,16 @@ import re
 import subprocess
 from pathlib import Path
 
+from tests.support.node.inputs import expanded, lay_out
 from tests.support.operator import derived_pods
 
 TERMINATION_LOG = "/dev/termination-log"
-
-
-def lay_out(folder, files):
-    """The kubelet's atomic writer: a dated folder, `..data`, and a link for each top name."""
-    dated = folder / "..2026_01_01_00_00_00.000000000"
-    for path, (content, mode) in files.items():
-        (dated / path).parent.mkdir(parents=True, exist_ok=True)
-        (dated / path).write_bytes(content)
-        (dated / path).chmod(mode)
-    (folder / "..data").symlink_to(dated.name)
-    for name in {Path(path).parts[0] for path in files}:
-        (folder / name).symlink_to(f"..data/{name}")
 
 
 def config_map_files(config_map, items):
     content = {key: text.encode() for key, text in config_map.get("data", {}).items()}
     content |= {k: base64.b64decode(text) for k, text in config_map.get("binaryData", {}).items()}
     return {item["path"]: (content[item["key"]], item.get("mode", 0o644)) for item in items}
-
-
-def expanded(text, variables):
-    """Kubernetes' `$(NAME)` and `$$`."""
-    return re.sub(
-        r"\$\$|\$\(([^)]*)\)", lambda m: "$" if m[0] == "$$" else variables.get(m[1], m[0]), text
-    )
 
 
 class Pod:
@@ -73,7 +58,7 @@ class Pod:
     def output(self):
         return self.log.read_text(encoding="utf-8")
 
-    def start(self, container=None, prefix=()):
+    def start(self, container=None):
         container = container or self.spec["containers"][0]
         places = {m["mountPath"]: self.volumes[m["name"]] for m in container["volumeMounts"]}
         places[TERMINATION_LOG] = self._message
@@ -96,7 +81,7 @@ class Pod:
         image["TFGEN_OUTPUTS"] = str(self._message) if Path(TERMINATION_LOG).exists() else ""
         with self.log.open("ab") as log:
             return subprocess.Popen(
-                [*prefix, *(local(expanded(word, variables)) for word in words)],
+                [local(expanded(word, variables)) for word in words],
                 cwd=local(container.get("workingDir", str(self.folder))),
                 env=image | variables,
                 stdin=subprocess.DEVNULL,
@@ -117,18 +102,10 @@ class Pod:
 
 
 def pods_of(objects, folder, python, **volumes):
-    """The TFJob's pods by `role-index`, with each address in TF_CONFIG a port on loopback."""
+    """The TFJob's pods by `role-index`."""
     job = next(each for each in objects if each["kind"] == "TFJob")
-    ports = {}
-
-    def on_loopback(match):
-        return f"127.0.0.1:{ports.setdefault(match[0], 2222 + len(ports))}"
-
     pods = {}
     for pod in derived_pods(job):
-        for variable in pod["spec"]["containers"][0].get("env", []):
-            if variable["name"] == "TF_CONFIG":
-                variable["value"] = re.sub(r"[\w.-]+\.svc:\d+", on_loopback, variable["value"])
         name = pod["metadata"]["name"].removeprefix(f"{job['metadata']['name']}-")
         pods[name] = Pod(pod["spec"], objects, folder / name, python, **volumes)
     return pods

@@ -1,6 +1,6 @@
 """The Pods and Services that training-operator v1.9.4 would derive from a TFJob.
 
-A model of the operator, which does not run in the tests.
+For quick tests that need no operator. tests/live/test_models.py holds this to the real one.
 """
 
 import copy

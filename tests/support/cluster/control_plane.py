@@ -86,9 +86,6 @@ class Cluster(Client):
         )
         eventually(self.is_ready, f"kube-apiserver, which logs to {self.folder}", seconds=300)
 
-    def start_scheduler(self):
-        self._start_component("kube-scheduler")
-
     def start(self, name, *arguments):
         if name not in self._processes:
             with (self.folder / f"{name}.log").open("ab") as log:
@@ -99,10 +96,6 @@ class Cluster(Client):
         process = self._processes.pop(name)
         process.kill()
         process.wait()
-
-    def _start_component(self, name, *arguments):
-        common = f"--kubeconfig={self.kubeconfig}", "--secure-port=0", "--leader-elect=false"
-        self.start(name, *common, *arguments)
 
     def _start_etcd(self):
         peer_url = f"http://127.0.0.1:{free_port()}"

@@ -42,7 +42,7 @@ class LiveCluster(Cluster):
 
     def install(self):
         self.create_all(manifests.controllers(ARTIFACT_STORE))
-        self.start_scheduler()
+        self._start_component("kube-scheduler")
         self._start_component(
             "kube-controller-manager",
             # The node sends no heartbeats and attaches no disks.
@@ -62,6 +62,10 @@ class LiveCluster(Cluster):
         ):
             empty = {"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, "spec": spec}
             self._wait_for_webhook(empty)
+
+    def _start_component(self, name, *arguments):
+        common = f"--kubeconfig={self.kubeconfig}", "--secure-port=0", "--leader-elect=false"
+        self.start(name, *common, *arguments)
 
     def _wait_for_webhook(self, manifest):
         def answers():
