@@ -1,8 +1,10 @@
 PYTHON ?= python3
+WORKERS ?= 2
+CLUSTER ?= /tmp/tfgen-cluster
 BIN := .venv/bin
 PIP := $(BIN)/pip --quiet --disable-pip-version-check
 
-.PHONY: demo test lint golden bench programs
+.PHONY: demo test lint golden bench programs manifests cluster
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -14,7 +16,7 @@ demo: .venv/.installed
 	$(BIN)/tfgen generate examples/parameter-server/job.yaml
 
 test: .venv/.installed
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadfile --no-loadscope-reorder -rfE $(ARGS)
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -30,3 +32,12 @@ bench: .venv/.installed
 
 programs:
 	.ci/install-programs
+
+manifests: .venv/.installed
+	$(BIN)/python -m tests.support.download
+
+# Keeps both test clusters up until Ctrl-C, for test runs with TFGEN_TEST_CLUSTER=$(CLUSTER).
+cluster: .venv/.installed
+	rm -rf "$(CLUSTER)/api" "$(CLUSTER)/live"
+	$(BIN)/python -m tests.support.cluster.serve api "$(CLUSTER)/api" $$$$ & \
+	exec $(BIN)/python -m tests.support.cluster.serve live "$(CLUSTER)/live"

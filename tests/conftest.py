@@ -7,6 +7,7 @@ from tests.support.cluster.namespace import Namespace
 from tests.support.cluster.serve import attach
 from tests.support.golden import Golden
 from tests.support.programs import SEARCH_PATH
+from tests.support.run_plugin import RunPlugin
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -16,6 +17,11 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--update-golden", action="store_true", help="rewrite the golden files")
+    parser.addoption("--passed", help="a file of tests to leave out; those that pass are added")
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(RunPlugin(config))
 
 
 @pytest.fixture(scope="session", autouse=True)

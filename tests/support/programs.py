@@ -12,6 +12,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED = REPOSITORY.parent / "shared"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PROGRAMS = Path(os.environ.get("TFGEN_PROGRAMS") or CACHE / "tfgen-programs")
+DOWNLOADED = PROGRAMS / "manifests"
+DOWNLOADABLE = ("controllers", "upstream")
 FOLDERS = Path(sys.executable).parent, PROGRAMS / "bin", PROGRAMS / "controllers"
 SEARCH_PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
 
@@ -26,9 +28,11 @@ def program(name):
 
 def shared(name):
     """A folder of other people's files, which the project does not hold."""
-    if not (SHARED / name).is_dir():
-        pytest.skip(f"../shared/{name} is missing")
-    return SHARED / name
+    for folder in (SHARED / name, DOWNLOADED / name):
+        if folder.is_dir():
+            return folder
+    remedy = " (`make manifests` downloads it)" if name in DOWNLOADABLE else ""
+    return pytest.skip(f"../shared/{name} is missing{remedy}")
 
 
 def run(name, *arguments, stdin="", cwd=None, env=None, check=False, timeout=300):

@@ -77,7 +77,8 @@ def _serve_isolated(folder, ends):
 
 def main(kind, folder, number=None):
     os.environ["PATH"] = SEARCH_PATH
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: sys.exit())
     folder = Path(folder).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     if kind == "inside":
