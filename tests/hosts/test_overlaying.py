@@ -14,6 +14,7 @@ from tests.hosts.kit import (
     write,
 )
 from tests.support.jobs import errors, generated, pod, replicas, trainer, variables
+from tests.support.programs import program
 from tfgen import InputError, TfgenError, generate
 from tfgen.documents import to_json, to_yaml
 
@@ -212,6 +213,7 @@ def patching(folder, operation):
 
 
 def test_a_component_runs_through_kustomize_between_other_overlays(tmp_path):
+    program("kustomize")
     file = write(tmp_path, {"job.yaml": FULL}) / "job.yaml"
     images = [{"name": "example.com/mnist", "newTag": "2"}]
     mine = component(tmp_path / "my component", images=images, namePrefix="dev-")
@@ -226,6 +228,7 @@ def test_a_component_runs_through_kustomize_between_other_overlays(tmp_path):
 
 
 def test_a_hash_follows_a_components_patch(tmp_path):
+    program("kustomize")
     file = write(tmp_path, {"job.yaml": FULL}) / "job.yaml"
     path = "/spec/tfReplicaSpecs/Worker/replicas"
     mine = patching(tmp_path / "mine", {"op": "replace", "path": path, "value": 7})
@@ -234,6 +237,7 @@ def test_a_hash_follows_a_components_patch(tmp_path):
 
 
 def test_what_a_component_breaks_is_laid_at_its_door(tmp_path):
+    program("kustomize")
     file = write(tmp_path, {"job.yaml": job_file()}) / "job.yaml"
     mine = patching(tmp_path / "mine", {"op": "add", "path": "/spec/ttl", "value": 7})
     with pytest.raises(InputError) as caught:

@@ -55,7 +55,9 @@ def runs(live_cluster, tmp_path_factory, request):
 
     def train(example, api, settings):
         with Namespace(live_cluster, folder) as namespace:
-            options = {"api": api, "settings": settings.split(), "namespace": namespace.name}
+            # Pods reach no package index, and the environment already has tf_keras.
+            changes = ["code.requirements=null", *settings.split()]
+            options = {"api": api, "settings": changes, "namespace": namespace.name}
             try:
                 outcome = tfgen.submit(
                     EXAMPLES / example / "job.yaml", wait=True, timeout=600, **options
