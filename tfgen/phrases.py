@@ -41,7 +41,11 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     by_lower_case = {choice.lower(): choice for choice in choices}
-    matches = get_close_matches(word.lower()[:LONGEST_QUOTE], by_lower_case, n=1, cutoff=0.7)
+    word = word.lower()[:LONGEST_QUOTE]
+    # difflib sees little likeness in a short word with two letters swapped, such as `gup`.
+    swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+    matches = get_close_matches(word, by_lower_case, n=1, cutoff=0.7)
+    matches = matches or [swap for swap in swaps if swap in by_lower_case]
     return by_lower_case[matches[0]] if matches else None
 
 

@@ -63,6 +63,13 @@ def syntax_finding(source: Source, error: yaml.YAMLError) -> Finding:
         tab = SYNTAX.at(location, "a tab is used for indentation", "Indent with spaces.")
         return _foreign_line(source, location.line) or tab  # JSON may have tabs
     fix = None
+    if problem.startswith("did not find expected ','") and (
+        reference := re.match(r"\$\{[^{}]*\}", location.source_line[location.column - 2 :])
+    ):
+        message = f"`{reference[0]}` needs quotes inside `{{...}}` or `[...]`"
+        return SYNTAX.at(
+            location, message, f'Put the whole value in quotes, as in `"{reference[0]}"`.'
+        )
     if problem.startswith("mapping values") and ": " in location.source_line[: location.column]:
         fix = "Put a value that holds `: ` in quotes, and give each key a line of its own."
     message = " ".join(filter(None, [problem, error.context]))

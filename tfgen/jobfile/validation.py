@@ -13,11 +13,11 @@ from tfgen.documents.document import Locator
 from tfgen.documents.instance_paths import path_of_error
 from tfgen.findings import FieldPath, Finding, format_path
 from tfgen.jobfile.crowding import crowded_fields
-from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING, UNKNOWN_SETTING
-from tfgen.jobfile.schema import all_fields, child_of, entry_of, resolved, schema_at, types_of
+from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING
+from tfgen.jobfile.schema import child_of, entry_of, resolved, schema_at, types_of
+from tfgen.jobfile.unknown_fields import unknown_field
 from tfgen.limits import LIMIT_EXCEEDED
 from tfgen.phrases import closest, described, did_you_mean, listed, quoted
-from tfgen.workloads.kinds import KINDS
 
 _TYPE_NOUNS = {
     "string": "text",
@@ -25,20 +25,6 @@ _TYPE_NOUNS = {
     "boolean": "true or false",
     "array": "a list",
     "object": "a map",
-}
-# What people who know the operator's manifests write in a job file.
-_TFJOB_FIELDS = {
-    **{kind.replicas.field: "roles" for kind in KINDS.values() if kind.replicas},
-    "nprocPerNode": "run.processes",
-    "replicas": "roles.worker",
-    "runPolicy": "run",
-    "cleanPodPolicy": "run.cleanPods",
-    "backoffLimit": "run.retries",
-    "activeDeadlineSeconds": "run.timeout",
-    "volumes": "storage",
-    "volumeMounts": "storage",
-    "serviceAccountName": "serviceAccount",
-    "template": "podTemplate",
 }
 
 
@@ -83,29 +69,17 @@ class Validator:
         schema, value, kind = schema_at(path, self.schema), dig(data, *path), error.kind.name
         if kind == "additionalProperties":
             for key in value.keys() - schema["properties"].keys():
-                yield (*path, key), self._unknown(path, key, schema, locate)
+                yield (*path, key), unknown_field((*path, key), self.schema, locate)
         elif kind == "required":
-            strays = value.keys() - schema["properties"].keys()
+            unknown_keys = value.keys() - schema["properties"].keys()
             for key in set(schema["required"]) - value.keys():
                 # A misspelt key is one fault, not two.
-                if not any(closest(stray, schema["properties"]) == key for stray in strays):
+                if not any(closest(each, schema["properties"]) == key for each in unknown_keys):
                     yield (*path, key), missing((*path, key), locate)
         elif "propertyNames" in error.schema_path or kind == "propertyNames":
             yield from _bad_names(value, path, resolved(schema["propertyNames"]), locate)
         else:
             yield path, _bad_value(kind, value, path, schema, locate)
-
-    def _unknown(self, path: FieldPath, key: str, schema: Object, locate: Locator) -> Finding:
-        place, known = locate((*path, key), True), list(schema["properties"])
-        message = f"unknown {schema.get('x-noun', 'field')} {quoted(key)}"
-        homes = [name for name, _ in all_fields(self.schema) if name.endswith(f".{key}")]
-        homes = sorted((home.removeprefix("spec.") for home in homes), key=lambda n: n.count("."))
-        match = closest(key, known)
-        if home := None if match else _TFJOB_FIELDS.get(key) or next(iter(homes), None):
-            home = home if home.startswith("metadata.") else f"spec.{home}"
-            return UNKNOWN_SETTING.at(place, message, f"In a job file it is {quoted(home)}.")
-        fix = f"Rename it to {quoted(match)}." if match else f"Use {listed(known)}."
-        return UNKNOWN_SETTING.at(place, message + did_you_mean(key, known), fix)
 
 
 def missing(path: FieldPath, locate: Locator, why: str = "") -> Finding:

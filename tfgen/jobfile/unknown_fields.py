@@ -1,0 +1,54 @@
+"""What the writer of a job file meant by a field that the schema lacks."""
+
+from tfgen.documents import Object
+from tfgen.documents.document import Locator
+from tfgen.findings import FieldPath, Finding
+from tfgen.jobfile.rules import UNKNOWN_SETTING
+from tfgen.jobfile.schema import all_fields, schema_at
+from tfgen.phrases import closest, listed, quoted
+from tfgen.workloads.kinds import KINDS
+
+# What people write who know the operator's manifests, or another tool.
+_OTHER_NAMES = {
+    **{kind.replicas.field: "roles" for kind in KINDS.values() if kind.replicas},
+    **dict.fromkeys(("replicas", "workers", "numWorkers", "nodes", "numNodes"), "roles.worker"),
+    "nprocPerNode": "run.processes",
+    "runPolicy": "run",
+    "cleanPodPolicy": "run.cleanPods",
+    "backoffLimit": "run.retries",
+    "activeDeadlineSeconds": "run.timeout",
+    "ttlSecondsAfterFinished": "run.ttl",
+    "volumes": "storage",
+    "volumeMounts": "storage",
+    "serviceAccountName": "serviceAccount",
+    "template": "podTemplate",
+    "script": "code.files",
+}
+_SCHEDULES = ("schedule", "schedules", "cron")
+_MOST_FIELDS_LISTED = 8
+
+
+def unknown_field(path: FieldPath, root: Object, locate: Locator) -> Finding:
+    key, parent = str(path[-1]), schema_at(path[:-1], root)
+    place, known = locate(path, True), list(parent["properties"])
+    message = f"unknown {parent.get('x-noun', 'field')} {quoted(key)}"
+    if key.lower() in _SCHEDULES:
+        fix = "Remove it. To train on a schedule, use `tfgen pipeline --schedule CRON`."
+    elif match := closest(key, known):
+        message, fix = f"{message}; did you mean {quoted(match)}?", f"Rename it to {quoted(match)}."
+    elif home := _home_of(key, root):
+        fix = f"In a job file it is {quoted(home)}."
+    elif len(known) <= _MOST_FIELDS_LISTED:
+        fix = f"Use {listed(known)}."
+    else:
+        topic = ".".join(step for step in path[:-1] if isinstance(step, str))
+        fix = f"Remove or rename it. `tfgen explain {topic}` lists the fields."
+    return UNKNOWN_SETTING.at(place, message, fix)
+
+
+def _home_of(key: str, root: Object) -> str | None:
+    """The field elsewhere in the file that has this name or this meaning."""
+    if key in _OTHER_NAMES:
+        return f"spec.{_OTHER_NAMES[key]}"
+    homes = [name for name, _ in all_fields(root) if name.endswith(f".{key}")]
+    return min(homes, key=lambda name: name.removeprefix("spec.").count("."), default=None)
