@@ -48,6 +48,7 @@ def test_the_public_api_is_what_was_promised():
         "import_job",
         "migrate_files",
         "pipeline",
+        "run",
         "submit",
         "validate",
         "wait",

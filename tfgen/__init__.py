@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tfgen.api.migrate import migrate_files as migrate_files
     from tfgen.api.pipeline import Pipeline as Pipeline
     from tfgen.api.pipeline import pipeline as pipeline
+    from tfgen.api.run import run as run
     from tfgen.api.submit import JobFailedError as JobFailedError
     from tfgen.api.submit import JobResult as JobResult
     from tfgen.api.submit import Outcome as Outcome
@@ -35,6 +36,7 @@ _HOMES = {
     "tfgen.api.migrate": ("migrate_files", "MigratedFile"),
     "tfgen.api.import_job": ("import_job", "ImportedJob"),
     "tfgen.api.pipeline": ("pipeline", "Pipeline"),
+    "tfgen.api.run": ("run",),
     "tfgen.api.submit": ("submit", "wait", "Outcome", "JobResult", "JobFailedError"),
     "tfgen.findings": ("Finding", "InputError", "TfgenError"),
 }

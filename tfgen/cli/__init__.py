@@ -16,6 +16,7 @@ COMMANDS = (
     "migrate",
     "import",
     "pipeline",
+    "run",
     "submit",
     "wait",
     "explain",

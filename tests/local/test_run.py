@@ -1,0 +1,176 @@
+"""`tfgen run`, with plain commands for trainers."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import tfgen
+from tests.support.programs import program
+from tests.support.programs import tfgen as tfgen_command
+
+DATA = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi"}}
+SMALL = {"cpu": 1, "memory": "64Mi"}
+
+
+def shell(script):
+    return ["sh", "-c", script]
+
+
+@pytest.fixture
+def lines():
+    return []
+
+
+@pytest.fixture
+def run(project, lines):
+    def start(options=None, **spec):
+        file = project.job_file(**{"resources": SMALL} | spec)
+        return tfgen.run(file, report=lines.append, **{"timeout": "2m"} | (options or {}))
+
+    return start
+
+
+def test_pods_get_their_code_places_and_logs(project):
+    script = """
+import json, os
+def run(ctx):
+    print("hello from", ctx.role, ctx.index)
+    return {"cluster": ctx.cluster, "args": ctx.args, "pod": os.environ["POD"]}
+"""
+    project.write({"train.py": script})
+    file = project.job_file(
+        code={"files": ["train.py"], "entrypoint": "train:run"},
+        roles={"worker": 2},
+        run={"successPolicy": "AllWorkers"},
+        env={"POD": {"field": "metadata.name"}, "RAM": {"field": "limits.memory"}},
+        args=["$(RAM)", "$$(RAM)", "/data/a", "/database", "gs://bucket/data"],
+        resources=SMALL,
+        storage=DATA,
+        outputs=["cluster", "args", "pod"],
+    )
+    result = tfgen_command(
+        "run", file, "--mount", "/data/=my data", "--python", sys.executable, cwd=project.folder
+    )
+    assert result.returncode == 0, result.stderr
+    outputs = json.loads(result.stdout)
+    assert outputs["pod"] == "demo-worker-0"
+    mounted = f"{project.folder}/my data/a"
+    assert outputs["args"] == [str(64 * 2**20), "$(RAM)", mounted, "/database", "gs://bucket/data"]
+    addresses = outputs["cluster"]["worker"]
+    assert len(set(addresses)) == 2
+    assert all(each.startswith("127.0.0.1:") for each in addresses)
+    assert "worker-1 | hello from worker 1\n" in result.stderr
+    assert "not inside the code" in result.stderr
+
+
+def test_a_volume_without_a_mount_is_a_folder_that_is_named(run, lines, tmp_path):
+    run(storage=DATA, command=["touch", "/data/model"])
+    [model] = tmp_path.glob("tfgen-run-*/volumes/demo-data/model")
+    assert f"note: /data is {model.parent}, which starts empty" in lines
+
+
+def test_prefixes_are_coloured_on_request(run, lines):
+    run(command=["echo", "hello"], options={"colour": True})
+    assert "\x1b[36mworker-0 |\x1b[0m hello" in lines
+
+
+def test_a_secret_comes_from_the_environment_or_nothing_starts(run, lines, monkeypatch, tmp_path):
+    spec = {
+        "env": {"TOKEN": {"secret": "hub", "key": "token"}},
+        "command": ["printenv", "TOKEN"],
+        "prepare": [{"name": "get", "command": ["touch", str(tmp_path / "started")]}],
+    }
+    monkeypatch.delenv("TOKEN", raising=False)
+    with pytest.raises(tfgen.TfgenError, match="`TOKEN` comes from the Secret `hub`"):
+        run(**spec)
+    assert not [*tmp_path.glob("started"), *tmp_path.glob("tfgen-run-*")]
+    monkeypatch.setenv("TOKEN", "/data$$")
+    run(**spec, storage=DATA)
+    assert "worker-0 | /data$$" in lines
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ({"roles": {"worker": 5000}}, "`--set roles.worker=2`"),
+        ({"roles": {"worker": 4}, "resources": {"memory": "9Ti"}}, "`--set roles.worker=2` or"),
+        ({"command": None}, "its image's own command"),
+        ({"run": {"dynamicWorkers": True}}, "run.dynamicWorkers=false"),
+        ({"storage": {"key": {"mode": "secret", "name": "k", "mountPath": "/k"}}}, "--mount /k="),
+        ({"options": {"mounts": {"/dta": "."}}, "storage": DATA}, "no path `/dta`"),
+        ({"options": {"python": "no-such-python"}}, "no program `no-such-python`"),
+    ],
+)
+def test_what_cannot_run_here_is_refused(run, spec, words):
+    with pytest.raises(tfgen.TfgenError) as caught:
+        run(**{"command": ["true"]} | spec)
+    assert words in str(caught.value)
+
+
+def test_a_missing_program_fails_the_job(run):
+    with pytest.raises(tfgen.JobFailedError, match="cannot run no-such-trainer"):
+        run(command=["no-such-trainer"])
+
+
+def test_a_requirement_that_is_there_is_not_installed(run, lines):
+    run(code={"requirements": ["PyYAML==0.1"]}, command=["python", "-c", "import yaml"])
+    assert any(line.startswith("note: `PyYAML==0.1` is not installed, since") for line in lines)
+
+
+def test_code_is_cloned_by_the_init_container(run, project, lines):
+    project.write({"repository/hello.sh": "echo cloned"})
+    git = [program("git"), "-C", project.folder / "repository"]
+    author = "-c", "user.name=a", "-c", "user.email=a@example.com"
+    for words in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "a"]):
+        subprocess.run([*git, *words], check=True)
+    run(code={"git": f"file://{project.folder}/repository"}, command=["sh", "hello.sh"])
+    assert "worker-0 | cloned" in lines
+
+
+@pytest.mark.parametrize(
+    ("memory", "trials", "most"), [(0.01, {"parallel": 2}, 2), (0.6, {"parallel": 3}, 1)]
+)
+def test_a_sweep_keeps_to_its_cap_and_to_the_machine(run, project, memory, trials, most):
+    script = "echo 1 >> /data/log; sleep 0.5; echo -1 >> /data/log"
+    run(
+        command=shell(script),
+        sweep={"env.N": [1, 2, 3, 4]},
+        trials=trials,
+        resources={"memory": int(psutil.virtual_memory().total * memory)},
+        storage=DATA,
+        options={"mounts": {"/data": project.folder}},
+    )
+    changes = list(map(int, (project.folder / "log").read_text().split()))
+    assert len(changes) == 8
+    assert max(sum(changes[:count]) for count in range(8)) == most
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_stopping_leaves_no_process_behind(project, number, status):
+    script = """
+import subprocess, time
+subprocess.Popen(["sleep", "600"])
+subprocess.Popen(["sleep", "600"], start_new_session=True)
+print("ready")
+time.sleep(600)
+"""
+    file = project.job_file(command=["python", "-c", script], roles={"worker": 2}, resources=SMALL)
+    with subprocess.Popen(
+        [program("tfgen"), "run", file, "--python", sys.executable],
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell starts a background job with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        ready = (line for line in process.stderr if line.endswith("| ready\n"))
+        assert next(ready) != next(ready)
+        started = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+        assert process.wait(60) == status
+    assert len(started) == 6
+    _, alive = psutil.wait_procs(started, 2)
+    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []

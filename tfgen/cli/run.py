@@ -1,0 +1,64 @@
+"""`tfgen run`"""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from tfgen.api.run import run
+from tfgen.api.submit import seconds
+from tfgen.cli.options import INPUT_PATH, job_file_options
+from tfgen.cli.outcome import print_outcome
+from tfgen.cli.terminal import wants_colour
+from tfgen.cli.wait import checked_by
+
+
+def _mounts(ctx: click.Context, _: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    mounts: dict[str, str] = {}
+    for value in values:
+        path, _equals, folder = value.partition("=")
+        if not (path.startswith("/") and folder):
+            raise click.BadParameter(f"{value!r} is not PATH=FOLDER, such as /data=./data")
+        if mounts.setdefault(path, folder) != folder:
+            raise click.BadParameter(f"{path} is given two folders")
+    return mounts
+
+
+@click.command("run")
+@click.argument("files", nargs=-1, required=True, type=INPUT_PATH, metavar="FILE...")
+@click.option(
+    "--mount",
+    "mounts",
+    multiple=True,
+    metavar="PATH=FOLDER",
+    callback=_mounts,
+    help="Use this folder for a path in the pods. Other volumes start empty.",
+)
+@click.option(
+    "--python",
+    default="python3",
+    metavar="PROGRAM",
+    help="The Python that stands for the image. By default python3 on your PATH.",
+)
+@click.option(
+    "--timeout",
+    metavar="DURATION",
+    callback=checked_by(seconds),
+    help="Stop a job that has not ended this long after its start, such as 10m.",
+)
+@click.option("--maximize", metavar="OUTPUT", help="Pick the job with the highest.")
+@click.option("--minimize", metavar="OUTPUT", help="Pick the job with the lowest.")
+@job_file_options
+def command(files: tuple[str, ...], **options: Any) -> None:
+    """Run a job as processes on this machine, and print its outputs as JSON.
+
+    It needs no cluster or container engine. Ctrl-C stops every process.
+    """
+    if options["maximize"] and options["minimize"]:
+        raise click.UsageError("--maximize and --minimize exclude each other")
+    # By default these end tfgen without a chance to stop the pods. `nohup` has its way.
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    print_outcome(lambda: run(*files, colour=wants_colour(sys.stderr), **options))
