@@ -4,6 +4,7 @@
 // and would let `numNodes` change a count that the pods' variables have fixed.
 //
 // The TTL is left out: Trainer 2.3 would make the deleted JobSet again, and train once more.
+local gangRequests = import '../mixins/gang-requests.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
@@ -25,7 +26,7 @@ local runtimeMetadata(metadata) =
 {
   // The objects that take the job's place.
   objects(finishedJob)::
-    local job = values.once(finishedJob);
+    local job = values.once(finishedJob + gangRequests);
     local metadata = jobset.metadata(job);
     local gang = values.dig(job.spec, ['runPolicy', 'schedulingPolicy']);
     local queue = values.get(gang, 'queue');

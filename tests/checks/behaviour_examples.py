@@ -61,7 +61,7 @@ def in_namespace(label, **worker):
 def tpu_job(replicas=4, chips=4, topology="4x4", accelerator="tpu-v6e-slice"):
     selector = f"{TPU_LABEL}-accelerator: {accelerator}, {TPU_LABEL}-topology: {topology}"
     limits = f"resources: {{limits: {{cpu: 1, google.com/tpu: {chips}}}}}"
-    return job(Worker=role(f"replicas: {replicas}", f"nodeSelector: {{{selector}}}", limits))
+    return job(KUEUE, Worker=role(f"replicas: {replicas}", f"nodeSelector: {{{selector}}}", limits))
 
 
 def sharing(mode, pod="", replicas=2):

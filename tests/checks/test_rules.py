@@ -1,6 +1,6 @@
 import pytest
 
-from tests.checks import admission_examples, behaviour_examples
+from tests.checks import admission_examples, behaviour_examples, platform_examples
 from tests.checks.jobs import rules_of
 from tests.checks.oracle import refusal
 from tests.checks.rules_page import rules_page
@@ -16,7 +16,7 @@ def cases(examples):
     ]
 
 
-EXAMPLES = admission_examples.EXAMPLES | behaviour_examples.EXAMPLES
+EXAMPLES = admission_examples.EXAMPLES | behaviour_examples.EXAMPLES | platform_examples.EXAMPLES
 
 
 @pytest.mark.parametrize(("rule", "faulty", "sound"), cases(EXAMPLES))

@@ -169,12 +169,13 @@ def test_a_tpu_slice_of_several_hosts_is_refused(pods):
     assert "several hosts" in pod.message
 
 
-@pytest.mark.parametrize("name", ["bootstrap.py", "install.py"])
+@pytest.mark.parametrize("name", ["bootstrap.py", "distributed.py", "install.py"])
 def test_the_runtime_can_be_shipped(name):
     text = (REPOSITORY / "tfgen/runtime" / name).read_text(encoding="utf-8")
     nodes = list(ast.walk(ast.parse(text, feature_version=(3, 8))))
     imported = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     imported |= {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
-    assert imported - sys.stdlib_module_names <= {"tensorflow"}
+    packages = {name.partition(".")[0] for name in imported}
+    assert packages - sys.stdlib_module_names <= {"tensorflow", "torch", "jax", "bootstrap"}
     assert "{{" not in text
     assert "${" not in text

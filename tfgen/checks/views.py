@@ -239,6 +239,11 @@ class Job(Manifest):
         return [role for role in self.roles if role.is_active]
 
     @property
+    def is_converted(self) -> bool:
+        """Whether tfgen writes it as a JobSet or TrainJob, which the operator never sees."""
+        return self.annotations["tfgen.dev/api"].text in ("jobset", "trainjob")
+
+    @property
     def run_policy(self) -> Field:
         return self["spec"]["runPolicy"]
 

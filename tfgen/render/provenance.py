@@ -20,6 +20,7 @@ _POLICY_FIELDS: dict[Any, FieldPath] = {
     "enableDynamicWorker": ("run", "dynamicWorkers"),
     "successPolicy": ("run", "successPolicy"),
     "nprocPerNode": ("run", "processes"),
+    "suspend": ("run", "suspend"),
     "managedBy": ("run", "managedBy"),
     "schedulingPolicy": ("scheduling",),
 }
@@ -126,6 +127,8 @@ def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
         yield from _and_parents((*_POD_FIELDS[field], *path[2:]), shortest=1)
     elif field == "containers" and path[2:3] == (0,) and len(path) > 3:
         yield from _container_settings(dig(template, *path[:3]), path[3:])
+    if field in ("nodeSelector", "affinity") and "spot" in f"{path}{dig(template, *path)}".lower():
+        yield ("scheduling", "spot")
     if field in ("nodeSelector", "affinity") or any("/" in str(step) for step in path[3:]):
         yield from [("tpu",), ("gpu", "type"), ("gpu",)]
 

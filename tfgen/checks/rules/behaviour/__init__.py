@@ -2,8 +2,10 @@
 
 from tfgen.checks.rules.behaviour import (
     accelerators,
+    clouds,
     commands,
     containers,
+    frameworks,
     gitops,
     labels,
     network,
@@ -17,8 +19,10 @@ from tfgen.checks.rules.behaviour import (
 
 __all__ = [
     "accelerators",
+    "clouds",
     "commands",
     "containers",
+    "frameworks",
     "gitops",
     "labels",
     "network",

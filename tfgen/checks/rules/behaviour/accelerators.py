@@ -167,6 +167,29 @@ def _pods_on_slice(role: Role) -> int:
 
 
 @rule(
+    "tpu-slice-can-split",
+    "warning",
+    on="Job.role",
+    reason="The scheduler places pods one by one, so two waiting jobs can each get some hosts of "
+    "one slice, and then neither starts.",
+    fix="Add a pod anti-affinity to other jobs on `cloud.google.com/gke-nodepool`, as `tpu` in a "
+    "job file does, or put the job in a queue or a gang.",
+)
+def tpu_slice_can_split(role: Role) -> Faults:
+    if (chips := _tpu_chips(role)) is None or role.pod["affinity"]["podAntiAffinity"]:
+        return
+    job = role.job
+    is_queued = job.run_policy["schedulingPolicy"] or job.labels["kueue.x-k8s.io/queue-name"]
+    is_exclusive = job.annotations["alpha.jobset.sigs.k8s.io/exclusive-topology"]
+    whole = any(
+        hosts == role.replicas and chips_per_host == amount_of(chips)
+        for hosts, chips_per_host in tpu.layouts(*_slice_of(role))
+    )
+    if whole and role.replicas > 1 and not (is_queued or is_exclusive):
+        yield chips.fault("another job can take part of this TPU slice", at_key=True)
+
+
+@rule(
     "several-tpu-slices",
     "warning",
     on="Job.role",

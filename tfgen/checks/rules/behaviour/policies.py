@@ -74,6 +74,19 @@ def backoff_limit_unused(job: Job) -> Faults:
 
 
 @rule(
+    "backoff-limit-of-one",
+    "warning",
+    on="ReplicaJob",
+    reason="The job fails as soon as its containers' restarts reach `backoffLimit`.",
+    fix="Set it to one more than the retries that you want.",
+)
+def backoff_limit_of_one(job: Job) -> Faults:
+    limit = job.run_policy["backoffLimit"]
+    if limit.value == 1 and any(role.restart_policy == "OnFailure" for role in job.active_roles):
+        yield limit.fault("`backoffLimit: 1` allows no retry")
+
+
+@rule(
     "success-policy-ignored",
     "warning",
     on="TFJob",

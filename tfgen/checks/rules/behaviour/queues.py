@@ -2,6 +2,7 @@
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
+from tfgen.checks.rules.behaviour.references import objects_used_by
 from tfgen.checks.schema.training_operator import MULTIKUEUE
 from tfgen.checks.views import Job
 from tfgen.phrases import listed, quoted
@@ -58,6 +59,69 @@ def managed_without_queue(job: Job) -> Faults:
     is_labelled = manager and _marks(_all_metadata(job), (_KUEUE_LABEL,))
     if manager.value == MULTIKUEUE and not is_labelled:
         yield manager.fault("the job is left to MultiKueue, but names no queue")
+
+
+@rule(
+    "kueue-role-case",
+    "warning",
+    on="TFJob",
+    reason="The operator reads a role in any letter case. Kueue does not, and neither counts nor "
+    "places the pods of a role that is spelt otherwise.",
+    fix="Spell the role as `Chief`, `Master`, `Worker`, `PS` or `Evaluator`.",
+)
+def kueue_role_case(job: Job) -> Faults:
+    for role in job.roles if job.labels[_KUEUE_LABEL].is_set and not job.is_converted else ():
+        if role.key != role.name:
+            message = f"Kueue does not see the role {quoted(role.key)}"
+            yield role.fault(message, f"Write {quoted(role.name)}.", at_key=True)
+
+
+@rule(
+    "kueue-overrides-suspend",
+    "warning",
+    on="ReplicaJob",
+    reason="Kueue suspends a queued job itself, and resumes it as soon as the queue has room.",
+    fix="Remove `suspend`. To hold the job, set `spec.active: false` on its Workload.",
+)
+def kueue_overrides_suspend(job: Job) -> Faults:
+    if job.labels[_KUEUE_LABEL].is_set and (suspend := job.run_policy["suspend"]):
+        yield suspend.fault("`suspend` does not hold a job that is in a Kueue queue")
+
+
+@rule(
+    "multikueue-copies-only-job",
+    "warning",
+    on="ReplicaJob",
+    reason="MultiKueue copies the job to a worker cluster and its status back, and nothing else.",
+    fix="Create what the job needs on every worker cluster, and write results to a bucket.",
+)
+def multikueue_copies_only_job(job: Job) -> Faults:
+    manager = job.run_policy["managedBy"]
+    if manager.value != MULTIKUEUE:
+        return
+    if needed := [f"the {kind} {quoted(name)}" for kind, name in objects_used_by(job)]:
+        yield manager.fault(f"MultiKueue does not copy {' or '.join(needed)} with the job")
+    if job.annotations["tfgen.dev/outputs"].is_set:
+        yield manager.fault("the job's outputs stay in a pod of the worker cluster")
+
+
+@rule(
+    "gang-ignores-limit",
+    "warning",
+    on="ReplicaJob",
+    reason="For a container with any request, the operator adds up only requests for the "
+    "PodGroup's `minResources`, so the gang is admitted without its devices.",
+    fix="Repeat the limit under `requests`.",
+)
+def gang_ignores_limit(job: Job) -> Faults:
+    gang = job.run_policy["schedulingPolicy"]
+    if not gang.is_set or gang["minResources"] or job.is_converted:
+        return
+    for role in job.active_roles:
+        for resources in (container["resources"] for container in role.pod.containers):
+            for limit in resources["limits"] if resources["requests"] else ():
+                if "/" in limit.key and not resources["requests"][limit.key].is_set:
+                    yield limit.fault(f"the gang does not count {quoted(limit.key)}", at_key=True)
 
 
 @rule(

@@ -56,6 +56,12 @@ def _references(neighbours: Neighbours, job: Job) -> list[Reference]:
     return [each for each in found if each.kind in kinds and isinstance(each.name.raw, str)]
 
 
+def objects_used_by(job: Job) -> list[tuple[str, str]]:
+    """The kind and name of each object of the input that the job's pods refer to."""
+    named = {(each.kind, each.name.text) for each in job.neighbours.once(_references, job)}
+    return sorted(each for each in named if job.neighbours.by_namespace(*each))
+
+
 def _unused_names(neighbours: Neighbours, kind: str) -> set[str]:
     used = {
         reference.name.text
@@ -144,6 +150,30 @@ def missing_key(job: Job) -> Faults:
             if key.text not in keys:
                 message = f"the {kind} {quoted(name.text)} has no key {quoted(key.text)}"
                 yield key.fault(message + did_you_mean(key.text, keys))
+
+
+@rule(
+    "volume-not-reserved",
+    "warning",
+    on="PersistentVolumeClaim",
+    reason="A PersistentVolume binds to the claim that its `claimRef` names or, without one, to "
+    "the first claim that fits, from any namespace.",
+    fix="Put this claim's name and namespace in the volume's `spec.claimRef`. Under Kustomize, the "
+    "`references` Component keeps them in step.",
+)
+def volume_not_reserved(claim: Manifest) -> Faults:
+    field = claim["spec"]["volumeName"]
+    volume = claim.neighbours.find("PersistentVolume", field.text) if claim.namespace else None
+    if volume is None:
+        return
+    reference = volume["spec"]["claimRef"]
+    owner = reference["namespace"].text, reference["name"].text
+    if not reference:
+        yield field.fault(f"another claim may take the volume {quoted(field.text)} first")
+    elif owner != (claim.namespace, claim.name):
+        yield field.fault(
+            f"the volume {quoted(field.text)} is reserved for {quoted('/'.join(owner))}"
+        )
 
 
 @rule(

@@ -1,8 +1,7 @@
 """Which roles a job has, and how many of each."""
 
-import re
-
 from tfgen.checks.engine import Faults, rule
+from tfgen.checks.rules.behaviour.frameworks import runs_tensorflow_1
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import closest, listed, quoted
 
@@ -123,8 +122,7 @@ def master_role(job: Job) -> Faults:
     master = job.role("Master")
     if master is None or job.role("Chief") is not None or len(job.active_roles) == 1:
         return
-    image = "" if master.trainer is None else master.trainer["image"].text
-    if not re.search(r"(tensorflow|tf)[^/]*[:-]v?1\.\d", image):
+    if not runs_tensorflow_1(master):
         yield master.fault("TensorFlow 2 does not know the role `Master`", at_key=True)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import Container, Pod
+from tfgen.checks.views import Container, Job, Pod
 from tfgen.phrases import listed, quoted
 
 _BASELINE_CAPABILITIES = {
@@ -54,6 +54,24 @@ def pod_security(pod: Pod) -> Faults:
         # What is written has a line to point at; what is missing has none.
         first = next((field for field in offences if field.is_set), offences[0])
         yield first.fault(f"the Pod Security level {quoted(level)} is not met by {keys}")
+
+
+@rule(
+    "init-container-not-restricted",
+    "error",
+    on="PyTorchJob",
+    reason="Beside a Master, the operator gives each worker the init container `init-pytorch`, "
+    "which has no security context. The `restricted` level refuses such a pod.",
+    fix="Use `--api jobset` or `--api trainjob`. If your operator has an init container template "
+    "that meets the level, ignore this rule.",
+)
+def init_container_not_restricted(job: Job) -> Faults:
+    worker = job.role("Worker")
+    if worker is None or job.role("Master") is None or not worker.is_active:
+        return
+    if _level(worker.pod) == "restricted" and not job.is_converted:
+        message = "the operator adds an init container to the workers that is not `restricted`"
+        yield worker.pod["securityContext"].fault(message)
 
 
 def _level(pod: Pod) -> str:

@@ -1,0 +1,109 @@
+"""Spot nodes, and what GKE does its own way."""
+
+from collections.abc import Iterator
+
+from tfgen.checks.engine import Faults, rule
+from tfgen.checks.fields import Field
+from tfgen.checks.views import Container, Job, Pod, Role
+from tfgen.phrases import quoted
+
+_GPU = "nvidia.com/gpu"
+_GKE_LABELS = {
+    "nvidia.com/mig-": "cloud.google.com/gke-gpu-partition-size",
+    "nvidia.com/gpu.shared": "cloud.google.com/gke-gpu-sharing-strategy",
+}
+
+
+def _node_labels(pod: Pod) -> Iterator[tuple[str, Field]]:
+    """Each label and value by which the pod chooses its node."""
+    yield from ((each.key, each) for each in pod["nodeSelector"])
+    required = pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+    for term in required["nodeSelectorTerms"]:
+        for demand in term["matchExpressions"]:
+            if demand["operator"].text == "In":
+                yield from ((demand["key"].text, each) for each in demand["values"])
+
+
+def _spot_label(role: Role) -> Field | None:
+    """Every cloud's label has the word as its value, or ends in it and is `true`."""
+    for key, value in _node_labels(role.pod):
+        is_flag = value.text == "true" and key.endswith(("-spot", "-preemptible"))
+        if is_flag or value.text.lower() == "spot":
+            return value
+    return None
+
+
+@rule(
+    "spot-without-retries",
+    "warning",
+    on="ReplicaJob",
+    reason="Spot nodes are taken away at any time, and under `Never` a lost pod fails the job.",
+    fix="Set `run.retries` in a job file, or `restartPolicy: OnFailure` and a `backoffLimit`.",
+)
+def spot_without_retries(job: Job) -> Faults:
+    for role in job.active_roles:
+        if role.restart_policy == "Never" and (label := _spot_label(role)) is not None:
+            fix = "Set `run.retries`, and use `--api jobset` or `tfgen submit --wait`."
+            message = "the job runs on spot nodes, and fails when it first loses one"
+            needs_more = job.kind == "TFJob" and not job.is_converted
+            yield label.fault(message, fix if needs_more else None)
+            return
+
+
+@rule(
+    "eviction-fails-job",
+    "warning",
+    on="TFJob",
+    reason="The operator counts a running pod that is being deleted as failed, whatever its "
+    "restart policy. Spot handlers, drains and preemption all delete running pods.",
+    fix="Use `--api jobset`, which survives an eviction, or `tfgen submit --wait`, which starts "
+    "the job again.",
+)
+def eviction_fails_job(job: Job) -> Faults:
+    for role in () if job.is_converted else job.active_roles:
+        is_spared = role.name == "Worker" and job["spec"]["enableDynamicWorker"]
+        may_retry = role.restart_policy != "Never" and not is_spared
+        if may_retry and (label := _spot_label(role)) is not None:
+            yield label.fault("one eviction from a spot node fails a TFJob, whatever its retries")
+            return
+
+
+def _is_on_gke(pod: Pod) -> bool:
+    is_named = pod.manifest.annotations["tfgen.dev/platform"].text == "gke"
+    return is_named or any(each.key.startswith("cloud.google.com/") for each in pod["nodeSelector"])
+
+
+@rule(
+    "gke-gpu-resource",
+    "warning",
+    on="Container",
+    needs=("resources",),
+    reason="GKE's device plugin offers MIG partitions and shared GPUs as `nvidia.com/gpu`, so a "
+    "pod that asks for another name stays Pending.",
+    fix="Ask for `nvidia.com/gpu`, and choose the kind by a node label.",
+)
+def gke_gpu_resource(container: Container) -> Faults:
+    for name, amount in container.amounts.items():
+        for prefix, label in _GKE_LABELS.items():
+            if name.startswith(prefix) and _is_on_gke(container.pod):
+                selector = f"{label}: {name.removeprefix(prefix) or 'time-sharing'}"
+                fix = f"Ask for `{_GPU}` with the selector `{selector}`, or set `platform: gke`."
+                yield amount.fault(f"GKE does not offer {quoted(name)}", fix, at_key=True)
+
+
+@rule(
+    "autopilot-gpu-toleration",
+    "warning",
+    on="PodSpec",
+    needs=("tolerations",),
+    reason="GKE Autopilot refuses a pod that tolerates the GPU taint and asks for no GPU. Pods "
+    "that share a `single-node` volume with GPU pods are such pods.",
+    fix="On Autopilot, remove the toleration, or use a `shared` volume. On GKE Standard, ignore "
+    "this rule.",
+)
+def autopilot_gpu_toleration(pod: Pod) -> Faults:
+    names = [name for container in pod.all_containers for name in container.amounts]
+    if _is_on_gke(pod) and not any(name.startswith("nvidia.com/") for name in names):
+        for toleration in pod["tolerations"]:
+            if toleration["key"].text == _GPU:
+                yield toleration.fault("Autopilot refuses a GPU toleration on a pod with no GPU")
