@@ -63,4 +63,5 @@ def test_a_gang_that_trainer_would_miscount_is_reported():
 def test_another_kind_stays_and_is_named():
     text = HAND_WRITTEN.replace("PyTorchJob", "PaddleJob").replace("pytorch", "paddle")
     job, notes = converted(text)
-    assert (job["kind"], notes) == ("PaddleJob", ["this PaddleJob is not converted"])
+    reason = "only TFJobs, PyTorchJobs and JAXJobs are"
+    assert (job["kind"], notes) == ("PaddleJob", [f"this PaddleJob is not converted: {reason}"])

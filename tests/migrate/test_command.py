@@ -157,3 +157,19 @@ def test_json_and_ksonnet_apps_are_converted_too():
     result = migrate("-", "--to=trainjob", stdin=json.dumps(map_job()))
     assert [each["kind"] for each in json.loads(result.stdout)["items"]][-1] == "TrainJob"
     assert yaml.safe_load(migrate(APP, "-c", "train", "--to=jobset").stdout)["kind"] == "JobSet"
+
+
+def test_a_fault_in_a_later_document_points_at_its_old_line(tmp_path):
+    good = EXAMPLE.read_text()
+    text = f"{good}---\n{good}---\n{good.replace('args:', 'arg:', 1)}"
+    (result,) = migrate_files(written(tmp_path / "jobs.yaml", text))
+    (error,) = [each for each in result.findings if each.rule == "unknown-field"]
+    assert text.splitlines()[error.line - 1].strip() == "arg: [--epochs=10]"
+
+
+def test_fields_among_the_roles_get_no_notes_about_roles():
+    text = yaml.dump(map_job("kubeflow.org/v1alpha2", role(restartPolicy="Never")))
+    result = migrate("-", stdin=text)
+    assert result.exit_code == 1
+    assert "belong directly in each role" in result.stderr
+    assert "warning" not in result.stderr

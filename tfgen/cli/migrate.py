@@ -49,8 +49,9 @@ def command(
 ) -> None:
     """Bring old TFJobs and ksonnet apps to today's API.
 
-    PATH is a file, a folder, a ksonnet app, or - for standard input. Comments and layout stay as
-    they are. Each change of meaning gets a note on standard error.
+    PATH is a file, a folder, a ksonnet app, or - for standard input. Comments stay, and so does the
+    layout unless a job becomes a JobSet or TrainJob. Each change of meaning, and each job that is
+    left as it was, gets a note on standard error.
     """
     if write and diff:
         raise click.UsageError("--write and --diff exclude each other")
@@ -76,7 +77,7 @@ def command(
     elif diff:
         print_output("".join(file.diff() for file in files))
     elif all(file.ok for file in files):
-        _print_files(files)
+        _print_files([file for file in files if file.text])
     if not all(file.ok for file in files):
         sys.exit(EXIT_FAULTS)
 
@@ -92,7 +93,11 @@ def _print_files(files: list[MigratedFile]) -> None:
 
 
 def _summary(files: list[MigratedFile]) -> str:
-    changed = sum(file.changed for file in files)
-    refused = sum(not file.ok for file in files)
-    summary = f"{counted(changed, 'file')} migrated, {len(files) - changed - refused} unchanged"
-    return f"{summary}, {refused} left alone for errors" if refused else summary
+    unchanged = sum(file.ok and not (file.changed or file.left) for file in files)
+    parts = [f"{counted(sum(file.changed for file in files), 'file')} migrated"]
+    parts.append(f"{unchanged} unchanged")
+    if refused := sum(not file.ok for file in files):
+        parts.append(f"{refused} left alone for errors")
+    if left := sum(len(file.left) for file in files if file.ok):
+        parts.append(f"{counted(left, 'job')} not migrated")
+    return ", ".join(parts)

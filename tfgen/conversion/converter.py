@@ -35,7 +35,8 @@ class Conversion:
             objects = self._replacements(document)
             return [document.with_data(each) for each in objects] or [document]
         if replica_layout(document.kind):
-            message = f"this {document.kind} is not converted"
+            reason = "only TFJobs, PyTorchJobs and JAXJobs are"
+            message = f"this {document.kind} is not converted: {reason}"
             self._report(document, [KIND_STAYS.at(document.locate(("kind",)), message)])
             return [document]
         items = dig(document.data, "items")

@@ -96,13 +96,23 @@ def _patterns(lines: Sequence[str]) -> "GitIgnoreSpec | None":
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, never a part. An existing file keeps its mode."""
+    """Readers see the old file or the new one, never a part. It keeps its mode and owner."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(content)
         if path.exists():
-            draft.chmod(path.stat().st_mode)
+            _copy_owner(old := path.stat(), draft)
+            draft.chmod(old.st_mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_owner(old: os.stat_result, path: Path) -> None:
+    """Only root may give a file away, and others only to a group that they are in."""
+    new = path.stat()
+    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+        for user, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(path, user, group)

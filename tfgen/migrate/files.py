@@ -3,20 +3,30 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from tfgen.checks import check
-from tfgen.documents import Source, parse
+from tfgen.documents import Document, Source, parse
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, format_path, has_errors, in_order
+from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.migrate.conversion import OTHER_APIS, converted_text
 from tfgen.migrate.downgrade import OLD_TARGETS
-from tfgen.migrate.objects import Migration, job_paths, mentions_tfjob
+from tfgen.migrate.draft import Draft
+from tfgen.migrate.left_jobs import left_jobs
+from tfgen.migrate.objects import Migration, job_paths, mentions_tfjob, objects_in
 from tfgen.migrate.text import edited_text
+from tfgen.migrate.tracing import Tracer
 
 # A cluster admits these, and they were as wrong in the old version.
 _SAME_AS_BEFORE = ("invalid-image", "command-not-split", "missing-key")
 _VARIABLE = re.compile(r"\$[({]\w+[)}]")
+_CONVERTIBLE_KINDS = tuple(FRAMEWORK_KINDS.values())
+_CONVERTIBLE = re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_CONVERTIBLE_KINDS)})\b""")
+
+
+def mentions_job(text: str, to: str) -> bool:
+    """Whether the text may hold a job that this migration changes."""
+    return mentions_tfjob(text) or (to in OTHER_APIS and bool(_CONVERTIBLE.search(text)))
 
 
 def migrate_source(
@@ -27,15 +37,18 @@ def migrate_source(
     as_current = _edited(source, documents, replace(migration, to="v1"))
     is_old = migration.to in OLD_TARGETS
     text, findings = _edited(source, documents, migration) if is_old else as_current
-    current = Source(source.name, as_current[0])
-    if validate and mentions_tfjob(source.text) and not has_errors(findings):
-        results = parse(current)
-        findings += _traced(
-            [_weighed(each, results) for each in check(results).findings], source, current
-        )
+    findings += [each for document in documents for each in left_jobs(document, migration.to)]
+    if has_errors(findings) or not validate:
+        return source.text if has_errors(findings) else text, in_order(findings)
+    is_current = as_current[0] == source.text
+    results = documents if is_current else parse(Source(source.name, as_current[0]))
+    tracer = Tracer(documents, results)
+    if mentions_job(source.text, migration.to):
+        for each in check(results).findings:
+            findings.append(tracer.traced(_weighed(each, tracer.document_of(each), migration.to)))
     if migration.to in OTHER_APIS and not has_errors(findings):
-        text, notes = converted_text(current, migration.to)
-        findings += _traced(notes, source, current)
+        text, notes = converted_text(results, migration.to)
+        findings += map(tracer.traced, notes)
     return source.text if has_errors(findings) else text, in_order(findings)
 
 
@@ -50,39 +63,16 @@ def _edited(
     return text, findings + faults
 
 
-def _traced(findings: list[Finding], old: Source, new: Source) -> list[Finding]:
-    """Findings in the new text, moved to the lines of the old one."""
-    if not findings or old.text == new.text:
-        return findings
-    old_lines, new_lines = (re.split(r"\r\n?|\n", each.text) for each in (old, new))
-    matcher = SequenceMatcher(None, [*map(_content, old_lines)], [*map(_content, new_lines)])
-    origins = [
-        max(0, min(start + offset, end - 1))
-        for _, start, end, new_start, new_end in matcher.get_opcodes()
-        for offset in range(new_end - new_start)
-    ]
-    return [_moved(each, origins[each.line - 1], old_lines, new_lines) for each in findings]
-
-
-def _content(line: str) -> str:
-    return line.lstrip(" \t-")
-
-
-def _moved(finding: Finding, index: int, old_lines: list[str], new_lines: list[str]) -> Finding:
-    old, new = old_lines[index], new_lines[finding.line - 1]
-    is_same = _content(old) == _content(new)
-    column = finding.column + len(old) - len(new) if is_same else len(old) - len(_content(old)) + 1
-    return replace(finding, line=index + 1, column=max(column, 1), source_line=old)
-
-
-def _weighed(finding: Finding, documents: Sequence[WrittenDocument]) -> Finding:
-    """Only a fault of a TFJob stops the migration, not one of a neighbour or a workflow's step."""
+def _weighed(finding: Finding, document: Document, to: str) -> Finding:
+    """Only a fault of a job stops the migration, not one of a neighbour or a workflow's step."""
     if finding.severity != "error":
         return finding
-    above = [each for each in documents if each.source.locate(each.start).line <= finding.line]
+    jobs = list(job_paths(document))
+    if to in OTHER_APIS:
+        objects = objects_in(Draft(document))
+        jobs += [each.path for each in objects if each.get("kind") in _CONVERTIBLE_KINDS]
     is_in_job = any(
-        not path or f"{finding.path}.".startswith(f"{format_path(path)}.")
-        for path in job_paths(above[-1] if above else documents[0])
+        not path or f"{finding.path}.".startswith(f"{format_path(path)}.") for path in jobs
     )
     if not is_in_job or finding.rule.startswith("step-") or finding.rule in _SAME_AS_BEFORE:
         return replace(finding, severity="warning")

@@ -46,6 +46,12 @@ NOT_IN_TARGET = declare_rule(
     reason="An old operator stores the fields that it does not know, and ignores them.",
     fix="Remove the field, or choose a later version.",
 )
+JOB_LEFT = declare_rule(
+    "migrate-job-left",
+    "warning",
+    reason="The job is not in the API that was asked for, and `migrate` does not change it.",
+    fix="Rewrite it by hand, or keep the controller that runs it.",
+)
 NOT_EDITABLE = declare_rule(
     "migrate-not-editable",
     "error",

@@ -28,7 +28,7 @@ def edited_text(drafts: Sequence[tuple[WrittenDocument, Draft]]) -> tuple[str, l
         text = rewrite(document.text, wanted, draft.origin, draft.moved)
         if document.faults:
             faults += document.faults
-        elif not _reads_as(text, wanted):
+        elif not reads_as(text, wanted):
             message = "the document's layout is one that cannot be edited in place"
             faults.append(NOT_EDITABLE.at(draft.document.locate(), message))
         pieces += [source[position : document.start], text]
@@ -36,13 +36,13 @@ def edited_text(drafts: Sequence[tuple[WrittenDocument, Draft]]) -> tuple[str, l
     return with_json_escapes("".join([*pieces, source[position:]])), faults
 
 
-def _reads_as(text: str, wanted: object) -> bool:
+def reads_as(text: str, *wanted: object) -> bool:
+    """Whether the text holds just these documents, with no duplicate key."""
     try:
-        return [(each.data, list(each.faults)) for each in parse(Source("", text))] == [
-            (wanted, [])
-        ]
+        documents = parse(Source("", text))
     except InputError:
         return False
+    return tuple(each.data for each in documents if not each.faults) == wanted
 
 
 def with_json_escapes(text: str) -> str:

@@ -25,6 +25,8 @@ _INNER_FIELDS = (
     *("replicas", "restartPolicy", "template", "metadata", "containers", "resources", "volumes"),
     *("affinity", "nodeSelector", "tolerations", "serviceAccountName", "imagePullSecrets"),
 )
+# Among the roles, these are a slip of indentation too, which validation reports.
+_NOT_ROLES = {*_SPEC_FIELDS, *OLD_FIELDS, *_INNER_FIELDS, "spec"} - {*ROLES.values()}
 _CLEAN_POLICIES = {
     spelling.lower(): policy
     for policy in ("All", "Running", "None")
@@ -46,7 +48,8 @@ def upgrade(job: Draft, dialect: Dialect, own_labels: Set[str], writes_defaults:
         drop_servers_record(metadata)
     spec = job.part("spec")
     gather_roles(spec, dialect)
-    roles = spec.children("tfReplicaSpecs") if spec.fields("tfReplicaSpecs") else []
+    entries = spec.children("tfReplicaSpecs") if spec.fields("tfReplicaSpecs") else []
+    roles = [each for each in entries if each.name not in _NOT_ROLES]
     for role in roles:
         _upgrade_role(spec, role, dialect)
     if dialect is Dialect.ROLE_LIST:
