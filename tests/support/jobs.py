@@ -5,10 +5,9 @@ import textwrap
 
 import pytest
 
-from tfgen.api.generate import checked, expand
+from tfgen.build import Inputs, Manifests, build
 from tfgen.documents import Source, parse
 from tfgen.findings import InputError
-from tfgen.jobfile import Overlay
 
 HEADER = """\
 apiVersion: tfgen.dev/v1
@@ -31,8 +30,9 @@ def overlay_text(spec):
 
 def generated(spec="", *, text=None, overlays=(), settings=()):
     documents = parse(Source("job.yaml", text or job_text(spec)))
-    applied = [Overlay(parse(Source("overlay.yaml", overlay_text(each)))[0]) for each in overlays]
-    return checked(expand(documents, overlays=applied, settings=settings))
+    documents += [parse(Source("overlay.yaml", overlay_text(each)))[0] for each in overlays]
+    result = build(Inputs.of(documents, settings=settings))
+    return Manifests(result.objects, result.findings)
 
 
 def errors(*arguments, **options):

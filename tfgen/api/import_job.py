@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfgen.api.generate import expand
+from tfgen.build import Inputs, unchecked
 from tfgen.documents import StrPath, parse, read_source
 from tfgen.findings import Finding, in_order
 from tfgen.importer.documents import import_documents
@@ -19,5 +19,7 @@ class ImportedJob:
 def import_job(path: StrPath) -> ImportedJob:
     """The shortest job file found that generates the file's job. Raises InputError."""
     source = read_source(path)
-    text, findings = import_documents(parse(source), source.name, expand)
+    text, findings = import_documents(
+        parse(source), source.name, lambda each: unchecked(Inputs.of(each), api="tfjob")
+    )
     return ImportedJob(text, in_order(findings))

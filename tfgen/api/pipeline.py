@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from tfgen.api.generate import checked, expand, read_inputs
 from tfgen.api.submit import seconds
-from tfgen.conversion import convert
-from tfgen.documents import Document, Object, Plain, StrPath, dig
+from tfgen.build import Input as Given
+from tfgen.build import Inputs, Settings, build, load, unchecked
+from tfgen.documents import Document, Object, Plain, StrPath, dig, open_lists
 from tfgen.findings import Finding, Location, TfgenError, in_order, raise_on_errors
 from tfgen.jobfile import Job, compose, is_job_file, parse_setting
 from tfgen.jobfile.sweep import SWEEP_LABEL
@@ -43,13 +43,13 @@ class Pipeline:
 
 
 def pipeline(
-    file: StrPath,
+    file: Given,
     format: Format = "argo",
     *,
-    overlays: Sequence[StrPath] = (),
-    settings: Sequence[str] = (),
+    overlays: Sequence[Given] = (),
+    settings: Settings = (),
     root: StrPath | None = None,
-    api: str = "tfjob",
+    api: str | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
     success: str | None = None,
@@ -68,7 +68,7 @@ def pipeline(
         raise TfgenError(f"the format {quoted(format)} is not {listed(get_args(Format))}")
     check_options(maximize, minimize, success, failure, outputs or {})
     limit = seconds(timeout)
-    work, findings = _read(file, overlays, settings, root, api)
+    work, findings = _read(load(file, overlays=overlays, settings=settings, root=root), api)
     work = replace(
         work,
         success=success,
@@ -131,38 +131,27 @@ def _written(work: Work, format: Format, account: str | None, image: str | None)
     return write_argo(work, image, account, is_template=format == "argo-template")
 
 
-def _read(
-    file: StrPath,
-    overlays: Sequence[StrPath],
-    settings: Sequence[str],
-    root: StrPath | None,
-    api: str,
-) -> tuple[Work, list[Finding]]:
-    given, applied = read_inputs([file], overlays, root)
-    job_files = list(filter(is_job_file, given))
+def _read(given: Inputs, api: str | None) -> tuple[Work, list[Finding]]:
+    job_files = list(filter(is_job_file, given.documents))
     # Each run names its jobs anew, and a hash of their content would hide where inputs land.
-    settings = [*settings, "run.naming=fixed"] if job_files else settings
-
-    def expanded(values: Mapping[str, str]) -> list[Document]:
-        typed = {name: Plain(value) for name, value in values.items()}
-        found = expand(given, overlays=applied, settings=settings, root=root, parameters=typed)
-        return [_as_new(item) for document in found for item in _items(document)]
+    fixed = [parse_setting("run.naming=fixed")] if job_files else []
+    documents = [e if is_job_file(e) else _as_new(e) for e in open_lists(given.documents)]
+    given = replace(given, documents=documents, settings=given.settings + fixed)
 
     def render(values: Mapping[str, str]) -> list[Object]:
-        converted, notes = convert(expanded(values), api)
-        raise_on_errors(notes)
-        return [document.data for document in converted]
+        typed = {name: Plain(value) for name, value in values.items()}
+        return [each.data for each in unchecked(given, api=api, parameters=typed)]
 
-    documents = expanded({})
-    findings = checked(documents).findings
-    documents, notes = convert(documents, api)
-    raise_on_errors([*notes, *(fault for each in documents for fault in faults.shape_faults(each))])
-    layers = [parse_setting(setting) for setting in settings]
-    jobs = [job for each in job_files for job in compose(each, applied, layers, root)]
+    result = build(given, api=api, runner="tfgen")
+    documents = result.documents
+    raise_on_errors([fault for each in documents for fault in faults.shape_faults(each)])
+    jobs = [
+        job for e in job_files for job in compose(e, given.overlays, given.settings, given.root)
+    ]
     inputs = _inputs(jobs)
     manifests, largest = with_inputs([each.data for each in documents], render, inputs)
     items = [Item(*parts) for parts in zip(documents, manifests, largest, strict=True)]
-    return Work(_base_name(items), items, inputs), findings + notes
+    return Work(_base_name(items), items, inputs), result.findings
 
 
 def _base_name(items: Sequence[Item]) -> str:
@@ -179,11 +168,6 @@ def _inputs(jobs: Sequence[Job]) -> dict[Input, Location]:
     }
     names = [each.name for each in places]
     return {each: place for each, place in places.items() if names.count(each.name) == 1}
-
-
-def _items(document: Document) -> list[Document]:
-    items = document.list_items() if document.kind == "List" else []
-    return items or [document]
 
 
 def _as_new(document: Document) -> Document:

@@ -1,6 +1,6 @@
 """`tfgen.submit` and `tfgen.wait`: the launcher, for CI scripts and notebooks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfgen.api.reporting import JobFailedError, as_tfgen_errors
@@ -27,7 +27,7 @@ def submit(
     overlays: Sequence[StrPath] = (),
     settings: Sequence[str] = (),
     root: StrPath | None = None,
-    api: str = "tfjob",
+    api: str | None = None,
     report: Callable[[str], None] = to_stderr,
 ) -> Outcome:
     """Creates what the job files or manifests give, or reattaches to it.
@@ -73,27 +73,21 @@ def objects_to_submit(
     overlays: Sequence[StrPath],
     settings: Sequence[str],
     root: StrPath | None,
-    api: str,
+    api: str | None,
     report: Callable[[str], None] = to_stderr,
 ) -> list[Object]:
     """What `generate` gives, with Lists opened and its warnings reported."""
-    from tfgen.api.generate import generate
+    from tfgen.build import build, load
 
-    manifests = generate(*files, overlays=overlays, settings=settings, root=root, api=api)
-    for finding in manifests.findings:
+    inputs = load(*files, overlays=overlays, settings=settings, root=root)
+    result = build(inputs, api=api, runner="tfgen")
+    for finding in result.findings:
         report(str(finding))
-    return list(_opened(manifests.objects))
-
-
-def _opened(objects: Sequence[Any]) -> Iterator[Object]:
-    for each in objects:
-        if str(dig(each, "kind")).endswith("List") and "items" in each:
-            yield from _opened(each["items"] or [])
-        elif _is_identified(each):
-            yield each
-        else:
+    for each in result.objects:
+        if not _is_identified(each):
             kind = quoted(dig(each, "kind"))
             raise TfgenError(f"an object of kind {kind} needs `apiVersion`, `kind` and a name")
+    return result.objects
 
 
 def _is_identified(each: Any) -> bool:

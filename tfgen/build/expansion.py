@@ -1,14 +1,15 @@
-"""Job files become objects, and overlays reach both them and finished TFJobs."""
+"""Job files become objects, and overlays reach both them and existing jobs."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice, takewhile
 from typing import Any
 
-from tfgen.build.inputs import followed
+from tfgen.build.errors import Errors
+from tfgen.build.inputs import Inputs
 from tfgen.build.overlays import Component, unmet_requirements
-from tfgen.documents import Document, StrPath
-from tfgen.findings import Finding, InputError, raise_on_errors
-from tfgen.jobfile import Job, Overlay, compose, is_job_file, parse_setting
+from tfgen.documents import Document
+from tfgen.findings import Finding, InputError
+from tfgen.jobfile import Job, Overlay, compose, is_job_file
 from tfgen.jobfile.compose import count_jobs, is_target
 from tfgen.jobfile.layers import Layer
 from tfgen.jobfile.rules import UNUSED_OVERLAY
@@ -22,49 +23,92 @@ from tfgen.render import render
 
 
 def expand(
-    documents: Iterable[Document],
-    *,
-    overlays: Sequence[Overlay] = (),
-    settings: Sequence[str] = (),
-    root: StrPath | None = None,
-    parameters: Mapping[str, Any] | None = None,
+    inputs: Inputs, parameters: Mapping[str, Any] | None = None, errors: Errors | None = None
 ) -> list[Document]:
     """The documents, with each job file replaced by its objects, which are not yet checked.
 
-    Overlays merge into job files as far as the first Component. The rest meet finished TFJobs.
+    Overlays merge into job files as far as the first Component. The rest patch the results.
     """
-    layers = [parse_setting(setting) for setting in settings]
-    raise_on_errors([fault for each in overlays for fault in unmet_requirements(each, layers)])
-    early = list(takewhile(lambda each: not isinstance(each, Component), overlays))
-    late = overlays[len(early) :]
-    layers_now = [one for one in layers if not any(completes(one, each.layer) for each in late)]
-    given = list(opened(documents))
-    if early or layers_now:
-        given = apply_overlays(given, early, layers_now, root)
-    result = _generated(given, early, layers_now, root, parameters)
+    errors = errors or Errors()
+    documents, root = inputs.documents, inputs.root
+    if inputs.is_partial and not any(is_job_file(each) or is_tfjob(each) for each in documents):
+        return documents
+    for overlay in inputs.overlays:
+        errors.findings += unmet_requirements(overlay, inputs.settings)
+    errors.end_stage()
+    early = list(takewhile(lambda each: not isinstance(each, Component), inputs.overlays))
+    late = inputs.overlays[len(early) :]
+    settings = [s for s in inputs.settings if not any(completes(s, each.layer) for each in late)]
+    if early or settings:
+        with errors.collecting():
+            documents = apply_overlays(documents, early, settings, root)
+    documents = _generated(Inputs(documents, early, settings, root), parameters, errors)
     for overlay in late:
         if isinstance(overlay, Component):
             from tfgen.build.component import apply_component
 
-            result = apply_component(result, overlay)
+            documents = apply_component(documents, overlay)
         else:
-            own = [layer for layer in layers if completes(layer, overlay.layer)]
-            result = apply_overlays(result, [overlay], own, root)
-    return result
+            own = [each for each in inputs.settings if completes(each, overlay.layer)]
+            documents = apply_overlays(documents, [overlay], own, root)
+    if not inputs.is_partial:
+        errors.findings += _unused(inputs.overlays, [*inputs.documents, *documents])
+    return documents
 
 
-def opened(documents: Iterable[Document]) -> Iterator[Document]:
-    """The documents, with each List that holds a job replaced by its items."""
-    for document in documents:
-        parts = list(opened(document.list_items()))
-        if any(is_tfjob(part) or is_job_file(part) for part in parts):
-            parts[0].faults = document.faults
-            yield from parts
-        else:
-            yield document
+def _generated(
+    inputs: Inputs, parameters: Mapping[str, Any] | None, errors: Errors
+) -> list[Document]:
+    job_files = list(filter(is_job_file, inputs.documents))
+    jobs: dict[Document, list[Job]] = {}
+    with errors.collecting():
+        _require_few_jobs(job_files, inputs.overlays, inputs.settings)
+        for each in job_files:
+            with errors.collecting("faulty job file"):
+                jobs[each] = compose(
+                    each, inputs.overlays, inputs.settings, inputs.root, parameters
+                )
+    errors.end_stage()
+    rendered = _rendered(jobs, errors)
+    parts: list[Document | list[Document]] = []
+    for each in inputs.documents:
+        parts += rendered.get(each, []) if is_job_file(each) else [each]
+    with errors.collecting():
+        return written_once(parts)
+    errors.end_stage()
+    return [each for part in parts for each in (part if isinstance(part, list) else [part])]
 
 
-def unused_overlays(overlays: Sequence[Overlay], documents: Sequence[Document]) -> list[Finding]:
+def _rendered(
+    jobs: dict[Document, list[Job]], errors: Errors
+) -> dict[Document, list[list[Document]]]:
+    """For each job file, the objects of each of its jobs."""
+    try:
+        objects = iter(render(list(chain(*jobs.values()))))
+        return {job_file: list(islice(objects, len(own))) for job_file, own in jobs.items()}
+    except InputError:
+        if not errors.keep_going:
+            raise
+    # One at a time is slower, but finds every job file that fails.
+    results = {}
+    for job_file, own in jobs.items():
+        with errors.collecting("faulty job file"):
+            results[job_file] = render(own)
+    return results
+
+
+def _require_few_jobs(
+    job_files: Sequence[Document], overlays: Sequence[Overlay], settings: Sequence[Layer]
+) -> None:
+    """`compose` holds a single job file to the limit, with a message about its sweep."""
+    total = 0
+    for document in job_files if len(job_files) > 1 else ():
+        if (total := total + count_jobs(document, overlays, settings)) > MAX_JOBS:
+            message = f"the input makes more than {MAX_JOBS:,} jobs"
+            raise InputError([LIMIT_EXCEEDED.at(document.locate(), message)])
+
+
+def _unused(overlays: Sequence[Overlay], documents: Sequence[Document]) -> list[Finding]:
     def is_used(overlay: Overlay) -> bool:
         return overlay.migrate or any(
             is_target(overlay, each)
@@ -84,42 +128,3 @@ def unused_overlays(overlays: Sequence[Overlay], documents: Sequence[Document]) 
         for overlay in overlays
         if not (isinstance(overlay, Component) or is_used(overlay))
     ]
-
-
-def _generated(
-    documents: Iterable[Document],
-    overlays: Sequence[Overlay],
-    settings: Sequence[Layer],
-    root: StrPath | None,
-    parameters: Mapping[str, Any] | None,
-) -> list[Document]:
-    given = [each for document in documents for each in _job_files_or_itself(document, root)]
-    _require_few_jobs(list(filter(is_job_file, given)), overlays, settings)
-    parts: list[Document | Job] = []
-    faults: list[Finding] = []
-    for document in given:
-        if not is_job_file(document):
-            parts.append(document)
-            continue
-        try:
-            parts += compose(document, overlays, settings, root, parameters)
-        except InputError as error:
-            faults += error.findings
-    raise_on_errors(faults)
-    rendered = iter(render([part for part in parts if isinstance(part, Job)]))
-    return written_once([next(rendered) if isinstance(part, Job) else part for part in parts])
-
-
-def _job_files_or_itself(document: Document, root: StrPath | None) -> list[Document]:
-    return followed(document, root) if is_job_file(document) else [document]
-
-
-def _require_few_jobs(
-    job_files: Sequence[Document], overlays: Sequence[Overlay], settings: Sequence[Layer]
-) -> None:
-    """`compose` holds a single job file to the limit, with a message about its sweep."""
-    total = 0
-    for document in job_files if len(job_files) > 1 else ():
-        if (total := total + count_jobs(document, overlays, settings)) > MAX_JOBS:
-            message = f"the input makes more than {MAX_JOBS:,} jobs"
-            raise InputError([LIMIT_EXCEEDED.at(document.locate(), message)])

@@ -1,73 +1,93 @@
-"""Reads what a command is given: job files, overlays and manifests, and the files they point at."""
+"""All that one build starts from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from tfgen.documents import Document, StrPath, Tree, find_files, read
-from tfgen.findings import Finding, InputError, raise_on_errors
-from tfgen.jobfile import is_job_file, is_overlay
-from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
-from tfgen.phrases import described, quoted
-from tfgen.render import read_jsonnet
+from tfgen.build.overlays import read_overlay
+from tfgen.build.reading import Input, Reader, from_python
+from tfgen.documents import Document, StrPath, dig
+from tfgen.documents.files import KUSTOMIZATIONS
+from tfgen.findings import Finding, Location, raise_on_errors
+from tfgen.jobfile import Overlay, is_overlay, parse_setting
+from tfgen.jobfile.kinds import VALIDATOR
+from tfgen.jobfile.layers import Layer
+from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING
+from tfgen.jobfile.setting import nested, parse_path
 
-JSONNET_SUFFIXES = (".jsonnet", ".libsonnet")
-
-
-def read_any(path: StrPath, root: StrPath | None = None) -> list[Document]:
-    """The documents of a YAML, JSON or jsonnet file; `-` is standard input."""
-    if Path(path).suffix.lower() in JSONNET_SUFFIXES:
-        return read_jsonnet(path, root)
-    return [*read(path)]
-
-
-def read_all(paths: Iterable[StrPath], root: StrPath | None = None) -> list[Document]:
-    """Raises one InputError for all the files that cannot be read."""
-    documents: list[Document] = []
-    faults: list[Finding] = []
-    for path in find_files(paths):
-        try:
-            documents += read_any(path, root)
-        except InputError as error:
-            faults += error.findings
-    raise_on_errors(faults)
-    return documents
+# `["roles.worker=4"]` as for `--set`, or `{"roles.worker": 4}`.
+Settings = Sequence[str] | Mapping[str, Any]
 
 
-def followed(document: Document, root: StrPath | None = None) -> list[Document]:
-    """The documents in the files that `from:` names or, without `from:`, the document itself."""
-    if not _points_at_files(document):
-        return [document]
-    raise_on_errors(list(document.faults))
-    patterns = document.data["from"]
-    patterns = [patterns] if isinstance(patterns, str) else patterns
-    if not (isinstance(patterns, list) and patterns and all(isinstance(p, str) for p in patterns)):
-        message = f"`from` must be a list of paths, but is {described(patterns)}"
-        fix = "Write it as in `from: [jobs/*.yaml]`."
-        raise InputError([INVALID_SETTING.at(document.locate(("from",)), message, fix)])
-    for field in document.data.keys() - {"apiVersion", "kind", "metadata", "from"}:
-        message = f"a document with `from` takes no {quoted(field)}"
-        fix = "Move it into the files that `from` names."
-        raise InputError([CONFLICTING_SETTINGS.at(document.locate((field,), True), message, fix)])
+@dataclass(frozen=True)
+class Inputs:
+    """`documents` are job files and manifests. `root` bounds what they may read."""
 
-    tree = Tree.around(document.folder, root)
-    files = [
-        file
-        for index, pattern in enumerate(patterns)
-        for file in tree.glob(pattern, document, ("from", index))
-    ]
-    # Folders are not opened: a symlink inside one would escape the check of each match.
-    found = [each for file in dict.fromkeys(files) for each in read_any(file, tree.root)]
-    for each in found:
-        if _points_at_files(each) or is_overlay(each) != is_overlay(document) or not _is_ours(each):
-            message = f"`from` leads to this, which is not a {document.kind} with a `spec`"
-            fix = f"Narrow the pattern in {document.locate().file}."
-            raise InputError([INVALID_SETTING.at(each.locate(), message, fix)])
-    return found
+    documents: list[Document]
+    overlays: list[Overlay]
+    settings: list[Layer]
+    root: StrPath | None
+    # Set for one folder of a Kustomize build, whose overlays also reach jobs that are not here.
+    is_partial: bool = False
 
-
-def _is_ours(document: Document) -> bool:
-    return is_job_file(document) or is_overlay(document)
+    @classmethod
+    def of(
+        cls,
+        documents: Iterable[Document],
+        overlays: Sequence[Input] = (),
+        settings: Settings = (),
+        reader: Reader | None = None,
+    ) -> "Inputs":
+        """Overlays among the documents apply first, then `overlays`, then `settings`."""
+        reader = reader or Reader()
+        documents = reader.resolved(documents)
+        applied: list[Overlay] = []
+        for document in filter(is_overlay, documents):
+            with reader.errors.collecting("faulty job file"):
+                applied.append(Overlay(document))
+        reader.errors.end_stage()
+        for each in overlays if isinstance(overlays, list | tuple) else [overlays]:
+            applied += read_overlay(each, reader)
+        others = [each for each in documents if not is_overlay(each)]
+        return cls(others, applied, _layers(settings), reader.root)
 
 
-def _points_at_files(document: Document) -> bool:
-    return _is_ours(document) and "from" in document.data
+def load(
+    *given: Input,
+    overlays: Sequence[Input] = (),
+    settings: Settings = (),
+    root: StrPath | None = None,
+) -> Inputs:
+    """Reads what a user names, which must be job files or manifests. Raises InputError."""
+    reader = Reader(root)
+    documents = [each for each in reader.read(given) if each.kind != VALIDATOR]
+    reader.errors.findings += [fault for each in documents for fault in _unbuildable(each)]
+    inputs = Inputs.of(documents, overlays, settings, reader)
+    if not inputs.documents:
+        place = Location(str(given[0]) if given and isinstance(given[0], str | Path) else "<input>")
+        fix = "`tfgen init` writes one to start from."
+        raise_on_errors([MISSING_SETTING.at(place, "there is no job file here", fix)])
+    return inputs
+
+
+def _layers(settings: Settings) -> list[Layer]:
+    if not isinstance(settings, Mapping):
+        return list(map(parse_setting, [settings] if isinstance(settings, str) else settings))
+    layers = []
+    for path, value in settings.items():
+        name = f"<setting {path}>"
+        data = from_python(nested(parse_path(str(path)), value), name).as_typed()
+        layers.append(Layer(Document.of(data, name), data))
+    return layers
+
+
+def _unbuildable(document: Document) -> Iterator[Finding]:
+    is_named_so = document.source and Path(document.source.name).name in KUSTOMIZATIONS
+    if is_named_so or document.api_version.startswith("kustomize.config.k8s.io/"):
+        command = f"kustomize build --enable-alpha-plugins --enable-exec {document.folder}"
+        fix = f"Name the job files, or run `{command} | tfgen generate -`."
+        yield INVALID_SETTING.at(document.locate(), "a kustomization is Kustomize's to build", fix)
+    elif not (dig(document.data, "apiVersion") or dig(document.data, "kind")):
+        fix = "A job file starts with `apiVersion: tfgen.dev/v1` and `kind: TFJobGenerator`."
+        yield MISSING_SETTING.at(document.locate(), "this has no `apiVersion` and `kind`", fix)

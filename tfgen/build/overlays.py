@@ -1,11 +1,12 @@
 """What `--overlay` names: a shipped overlay, a file, or a Kustomize Component."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tfgen.build.inputs import followed, read_all
+from tfgen.build.reading import Input, Reader
 from tfgen.bundled import bundled_folder
-from tfgen.documents import Document, Source, StrPath, dig, parse, read
+from tfgen.documents import Document, Source, Tree, dig, parse
 from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.documents.reader import UNREADABLE
 from tfgen.findings import Finding, InputError, Location
@@ -21,6 +22,7 @@ SHIPPED = bundled_folder("overlays")
 OVERLAY_FILE = "overlay.yaml"
 # Names the fields that an overlay leaves to its user.
 REQUIRES = "tfgen.dev/requires"
+_PATH_FIELDS = ("resources", "bases", "components", "generators", "transformers", "validators")
 
 
 class Component(Overlay):
@@ -41,24 +43,26 @@ def kustomization_in(folder: Path) -> Path | None:
     return next(filter(Path.is_file, (folder / name for name in KUSTOMIZATIONS)), None)
 
 
-def read_overlay(name: StrPath, root: StrPath | None = None) -> list[Overlay]:
+def read_overlay(given: Input, reader: Reader) -> list[Overlay]:
     """A shipped overlay's name always means that overlay; `./gpu` is a folder."""
-    path = Path(name)
-    if isinstance(name, str) and name in shipped_names():
-        documents = _shipped(name)
-    elif name != "-" and not path.exists():
-        message = f"there is no such overlay or file{did_you_mean(str(name), shipped_names())}"
+    if isinstance(given, str) and given in shipped_names():
+        documents = _shipped(given)
+    elif not isinstance(given, str | os.PathLike):
+        documents = reader.read(given)
+    elif given != "-" and not os.path.exists(given):  # noqa: PTH110 (Path raises on a long name)
+        message = f"there is no such overlay or file{did_you_mean(str(given), shipped_names())}"
         fix = "Give a name from `tfgen overlay list`, a TFJobOverlay file or a Component's folder."
-        raise InputError([UNREADABLE.at(Location(str(name)), message, fix)])
-    elif kustomization := kustomization_in(path):
-        if (own := _own_overlays(kustomization)) is None:
+        raise InputError([UNREADABLE.at(Location(str(given)), message, fix)])
+    elif kustomization := kustomization_in(Path(given)):
+        if (own := _own_overlays(kustomization, reader)) is None:
             return [Component(kustomization)]
         documents = own
-    else:
-        documents = read_all([name], root)
-        if not documents:
-            raise InputError([MISSING_SETTING.at(Location(str(name)), "there is no overlay here")])
-    return [_overlay(each) for document in documents for each in followed(document, root)]
+    elif not (documents := reader.read(given)):
+        reader.errors.end_stage()
+        raise InputError([MISSING_SETTING.at(Location(str(given)), "there is no overlay here")])
+    documents = reader.resolved(documents)
+    reader.errors.end_stage()
+    return [_overlay(each) for each in documents]
 
 
 def unmet_requirements(overlay: Overlay, settings: Sequence[Layer]) -> Iterator[Finding]:
@@ -89,20 +93,46 @@ def _overlay(document: Document) -> Overlay:
     return Overlay(document)
 
 
-def _own_overlays(kustomization: Path) -> list[Document] | None:
+def _own_overlays(kustomization: Path, reader: Reader) -> list[Document] | None:
     """The overlays of a Component that does nothing but run them, such as an exported one."""
-    component = next(iter(read(kustomization)), Document.of({}, str(kustomization)))
+    tree = Tree.around(kustomization.parent, reader.root)
+    component = _first_document(kustomization, reader)
     if component.kind != "Component":
         message = "this kustomization is not a Component, so it cannot be an overlay"
         fix = "Write `apiVersion: kustomize.config.k8s.io/v1alpha1` and `kind: Component`."
         raise InputError([INVALID_SETTING.at(component.locate(("kind",)), message, fix)])
+    _require_confined(component, tree, reader, set())
     names = component.data.get("transformers")
     if component.data.keys() - {"apiVersion", "kind", "metadata", "transformers"}:
         return None
     if not isinstance(names, list) or any("\n" in str(name) for name in names):
         return None
     files = [kustomization.parent / str(name) for name in names]
-    if not all(map(Path.is_file, files)):
+    if not all(map(os.path.isfile, files)):
         return None
-    documents: list[Document] = [each for file in files for each in read(file)]
+    documents = reader.read(files)
+    reader.errors.end_stage()
     return documents if all(map(is_overlay, documents)) else None
+
+
+def _first_document(kustomization: Path, reader: Reader) -> Document:
+    documents = reader.read_found(kustomization, kustomization.parent)
+    reader.errors.end_stage()
+    return documents[0] if documents else Document.of({}, str(kustomization))
+
+
+def _require_confined(listing: Document, tree: Tree, reader: Reader, seen: set[Path]) -> None:
+    """Kustomize keeps a file within its kustomization's folder, but follows a folder anywhere."""
+    # A Component that the user named outside `--root` may still read its own files.
+    own = Tree(listing.folder.resolve())
+    for field in _PATH_FIELDS:
+        entries = dig(listing.data, field)
+        for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+            if not isinstance(entry, str) or "\n" in entry:
+                continue
+            path = listing.folder / entry
+            (own if own.holds(path) else tree).confined(path, entry, listing, (field, index))
+            if os.path.isdir(path) and path.resolve() not in seen:  # noqa: PTH112
+                seen.add(path.resolve())
+                if inner := kustomization_in(path):
+                    _require_confined(_first_document(inner, reader), tree, reader, seen)

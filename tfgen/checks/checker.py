@@ -1,7 +1,7 @@
 """Takes documents through their schemas, and then through the rules."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import tfgen.checks.rules  # noqa: F401 (importing them declares them)
 from tfgen.checks.embedded.placeholders import with_placeholders
@@ -12,7 +12,7 @@ from tfgen.checks.reports import Report
 from tfgen.checks.schema.walk import subjects
 from tfgen.checks.targets import Target, targets_in
 from tfgen.checks.views import Neighbours
-from tfgen.documents import Document
+from tfgen.documents import Document, open_lists
 from tfgen.findings import Finding
 from tfgen.progress import tracked
 
@@ -22,13 +22,13 @@ def run_checks(
 ) -> Report:
     # Rules look at other objects, so every object goes through its schema before any rule runs.
     neighbours = Neighbours(policy.release)
-    objects = list(_flattened(documents))
+    objects = list(open_lists(documents))
     targets = [
         target
         for each in tracked(objects, "Checking schemas:", len(objects))
         for target in targets_in(each, neighbours)
     ]
-    seen_only = [target for each in _flattened(context) for target in targets_in(each, neighbours)]
+    seen_only = [target for each in open_lists(context) for target in targets_in(each, neighbours)]
     for target in (*targets, *seen_only):
         if target.view is not None:
             neighbours.add(target.view)
@@ -60,13 +60,3 @@ def _merged(silenced_by_object: list[list[Silenced]]) -> list[Silenced]:
     silencers = {finding: by for each in silenced_by_object for finding, by in each}
     findings = merge_documents([finding for finding, _ in each] for each in silenced_by_object)
     return [Silenced(finding, silencers[finding]) for finding in findings]
-
-
-def _flattened(documents: Iterable[Document]) -> Iterator[Document]:
-    """The documents, with each List replaced by its items."""
-    for document in documents:
-        if parts := document.list_items():
-            parts[0].faults = document.faults
-            yield from _flattened(parts)
-        else:
-            yield document

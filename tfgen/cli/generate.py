@@ -3,9 +3,8 @@ from pathlib import Path
 
 import click
 
-from tfgen.cli.options import INPUT_PATH, job_file_options
+from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
-from tfgen.conversion import APIS
 from tfgen.documents import StrPath, find_files
 
 _STEP_ORDER = (
@@ -17,7 +16,7 @@ _STEP_ORDER = (
 @click.command("generate")
 @click.argument("files", nargs=-1, required=True, type=INPUT_PATH)
 @job_file_options
-@click.option("--api", type=click.Choice(APIS), default="tfjob", help="What to write a job as.")
+@api_option
 @click.option("--format", "output_format", type=click.Choice(["yaml", "json"]), default="yaml")
 @click.option(
     "-o",
@@ -32,7 +31,7 @@ def command(
     overlays: tuple[str, ...],
     settings: tuple[str, ...],
     root: str | None,
-    api: str,
+    api: str | None,
     output_format: str,
     folder: Path | None,
     check: bool,
@@ -42,7 +41,7 @@ def command(
     Other manifests pass through, and overlays and --set apply to their TFJobs too.
     """
     from tfgen.api.generate import generate
-    from tfgen.patch.families import is_step
+    from tfgen.workloads.steps import is_step
 
     if check and folder is None:
         raise click.UsageError("--check needs the folder to compare: -o DIR")

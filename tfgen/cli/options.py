@@ -5,6 +5,8 @@ from typing import TypeVar
 
 import click
 
+from tfgen.conversion import APIS
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 INPUT_PATH = click.Path(allow_dash=True)
@@ -39,6 +41,11 @@ root_option = click.option(
     "--root",
     type=click.Path(exists=True, file_okay=False),
     help="The tree that job files may read. By default their git work tree, else their folder.",
+)
+api_option = click.option(
+    "--api",
+    type=click.Choice(APIS),
+    help="What to write a job as. By default what its annotation tfgen.dev/api says, else tfjob.",
 )
 
 

@@ -6,9 +6,8 @@ import click
 
 from tfgen.api.pipeline import Format, check_options, pipeline
 from tfgen.api.submit import seconds
-from tfgen.cli.options import INPUT_PATH, job_file_options
+from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import print_findings, print_output
-from tfgen.conversion import APIS
 from tfgen.documents import to_yaml
 from tfgen.findings import TfgenError
 
@@ -17,7 +16,7 @@ from tfgen.findings import TfgenError
 @click.argument("file", type=INPUT_PATH)
 @click.option("--format", type=click.Choice(get_args(Format)), default="argo", show_default=True)
 @job_file_options
-@click.option("--api", type=click.Choice(APIS), default="tfjob", help="The kind of job to run.")
+@api_option
 @click.option(
     "--maximize", metavar="OUTPUT", help="Pass on the sweep's job with the highest value."
 )

@@ -6,15 +6,14 @@ from typing import Any
 
 import click
 
-from tfgen.cli.options import job_file_options
+from tfgen.cli.options import api_option, job_file_options
 from tfgen.cli.terminal import EXIT_INTERRUPTED, print_findings, print_output, reporting_failures
-from tfgen.conversion import APIS
 from tfgen.findings import InputError
 
 
 @click.command("post-render")
 @job_file_options
-@click.option("--api", type=click.Choice(APIS), default="tfjob", help="What to write a job as.")
+@api_option
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 def command(strict: bool, **options: Any) -> None:
     """Expand and check the jobs in a Helm chart, as its post-renderer.

@@ -6,12 +6,11 @@ from typing import Any
 import click
 
 from tfgen.api.submit import objects_to_submit, seconds, submit
-from tfgen.cli.options import INPUT_PATH, job_file_options
+from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import print_output
 from tfgen.cli.wait import checked_by
 from tfgen.cluster import run_name
 from tfgen.cluster.permissions import CLUSTER_WIDE_KINDS, rules
-from tfgen.conversion import APIS
 from tfgen.documents import Object, to_yaml
 
 _IMPLY_WAIT = ("wait", "timeout", "logs", "maximize", "minimize")
@@ -37,7 +36,7 @@ _IMPLY_WAIT = ("wait", "timeout", "logs", "maximize", "minimize")
 @click.option("--maximize", metavar="OUTPUT", help="Wait, and pick the job with the highest.")
 @click.option("--minimize", metavar="OUTPUT", help="Wait, and pick the job with the lowest.")
 @job_file_options
-@click.option("--api", type=click.Choice(APIS), default="tfjob", help="What to run a TFJob as.")
+@api_option
 @click.option("--print-role", is_flag=True, help="Only print the Role that submitting this needs.")
 def command(files: tuple[str, ...], print_role: bool, **options: Any) -> None:
     """Run job files or manifests on the cluster, or reattach to them.

@@ -7,7 +7,7 @@ from tfgen.checks.embedded.sites import find_sites
 from tfgen.conversion.differences import differences, stale_in_job, stale_in_neighbour
 from tfgen.conversion.obstacles import is_convertible, name_faults, obstacles
 from tfgen.conversion.rules import EMBEDDED, KIND_STAYS, NOT_CONVERTIBLE
-from tfgen.documents import Document, Object, dig
+from tfgen.documents import Document, Object, dig, is_list, open_lists
 from tfgen.findings import Finding, in_order
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.render.library import LibraryError, call_library
@@ -39,11 +39,12 @@ class Conversion:
             message = f"this {document.kind} is not converted: {reason}"
             self._report(document, [KIND_STAYS.at(document.locate(("kind",)), message)])
             return [document]
-        items = dig(document.data, "items")
-        if not (document.kind.endswith("List") and isinstance(items, list)):
+        if not is_list(document.data):
             self._neighbours.append(document)
             return [document]
-        new_items = [each.data for part in document.list_items() for each in self._converted(part)]
+        parts = list(open_lists([document]))
+        items = [part.data for part in parts]
+        new_items = [each.data for part in parts for each in self._converted(part)]
         changes = {"apiVersion": "v1", "kind": "List", "items": new_items}
         return [document if new_items == items else document.with_data(document.data | changes)]
 

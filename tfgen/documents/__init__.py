@@ -2,6 +2,7 @@
 
 from tfgen.documents.document import Document, Object, dig, leaves
 from tfgen.documents.files import StrPath, find_files, write_atomically
+from tfgen.documents.lists import is_list, open_lists
 from tfgen.documents.reader import parse, read, read_source
 from tfgen.documents.scalars import Plain
 from tfgen.documents.source import Source
@@ -17,7 +18,9 @@ __all__ = [
     "Tree",
     "dig",
     "find_files",
+    "is_list",
     "leaves",
+    "open_lists",
     "parse",
     "read",
     "read_source",

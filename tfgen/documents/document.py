@@ -78,12 +78,6 @@ class Document:
         """The value at `prefix` as a document of its own, such as an item of a List."""
         return _Part(self, prefix)
 
-    def list_items(self) -> "list[Document]":
-        """The items of a List of any kind; none for another document."""
-        items = dig(self.data, "items")
-        count = len(items) if self.kind.endswith("List") and isinstance(items, list) else 0
-        return [self.part("items", index) for index in range(count)]
-
 
 class _Part(Document):
     def __init__(self, whole: Document, prefix: FieldPath) -> None:

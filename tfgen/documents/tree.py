@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tfgen.documents.document import Document
 from tfgen.documents.files import StrPath
 from tfgen.documents.reader import UNREADABLE
-from tfgen.findings import FieldPath, InputError, declare_rule
+from tfgen.findings import FieldPath, InputError, Location, declare_rule
 from tfgen.phrases import quoted
 
 OUTSIDE_ROOT = declare_rule(
@@ -31,6 +31,15 @@ class Tree(NamedTuple):
         start = folder.resolve()
         return cls(next((up for up in (start, *start.parents) if (up / ".git").exists()), start))
 
+    @classmethod
+    def require_within(cls, file: Path, folder: Path, root: StrPath | None = None) -> None:
+        """Refuses a file in the folder that is a link to a place outside the folder's tree."""
+        if file.is_symlink() and not (
+            cls(folder.resolve()).holds(file) or cls.around(folder, root).holds(file)
+        ):
+            message = "this link leads outside the tree that tfgen may read"
+            raise InputError([OUTSIDE_ROOT.at(Location(str(file)), message)])
+
     def holds(self, path: Path) -> bool:
         if "\0" in str(path):
             return False
@@ -42,7 +51,7 @@ class Tree(NamedTuple):
 
     def file(self, name: str, document: Document, field: FieldPath) -> Path:
         """The file that the document names in `field`."""
-        path = self._confined(document.folder / name, name, document, field)
+        path = self.confined(document.folder / name, name, document, field)
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
             message = f"there is no file {quoted(name)}"
             raise InputError([UNREADABLE.at(document.locate(field), message, _RELATIVE)])
@@ -52,7 +61,7 @@ class Tree(NamedTuple):
         """The files and folders that match, sorted; there is at least one."""
         parts = Path(pattern).parts
         fixed = list(takewhile(lambda part: not set(part) & set("*?["), parts))
-        start = self._confined(document.folder.joinpath(*fixed), pattern, document, field)
+        start = self.confined(document.folder.joinpath(*fixed), pattern, document, field)
         rest = parts[len(fixed) :]
         if ".." in rest or any("**" in part and part != "**" for part in rest):
             matches = []
@@ -68,9 +77,10 @@ class Tree(NamedTuple):
         if not matches:
             message = f"no file matches {quoted(pattern)}"
             raise InputError([UNREADABLE.at(document.locate(field), message, _RELATIVE)])
-        return [self._confined(match, str(match), document, field) for match in matches]
+        return [self.confined(match, str(match), document, field) for match in matches]
 
-    def _confined(self, path: Path, name: str, document: Document, field: FieldPath) -> Path:
+    def confined(self, path: Path, name: str, document: Document, field: FieldPath) -> Path:
+        """The path, which the document gives as `name` in `field`, if it is in the tree."""
         if not self.holds(path):
             message = f"{quoted(name)} is outside the tree that this file may read"
             raise InputError([OUTSIDE_ROOT.at(document.locate(field), message)])

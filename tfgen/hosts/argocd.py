@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tfgen.api.generate import Manifests, checked, read_inputs
-from tfgen.build.expansion import expand, opened, unused_overlays
+from tfgen.build import Manifests, build, load
 from tfgen.build.overlays import Component, shipped_names
-from tfgen.documents import Document, Source, StrPath, Tree, dig, find_files
+from tfgen.documents import Document, StrPath, Tree, dig, find_files
 from tfgen.documents.files import MANIFEST_SUFFIXES
 from tfgen.findings import TfgenError
 from tfgen.jobfile import is_job_file
@@ -36,18 +36,17 @@ def render_application(environment: Mapping[str, str]) -> Manifests:
         for name in parameters.get("overlays", [])
         for each in ([name] if name in shipped_names() else _overlay_paths(name, tree))
     ]
-    documents, applied = read_inputs(files, overlays, tree.root)
-    if foreign := [each for each in applied if isinstance(each, Component)]:
+    settings = [f"{path}={value}" for path, value in parameters.get("set", {}).items()]
+    inputs = load(*files, overlays=overlays, settings=settings, root=tree.root)
+    if foreign := [each for each in inputs.overlays if isinstance(each, Component)]:
         raise TfgenError(
             f"{foreign[0].kustomization} needs Kustomize, whose functions can run any program on "
             "the server; write it as a TFJobOverlay, or render it with `tfgen generate -o`"
         )
-    settings = [f"{path}={value}" for path, value in parameters.get("set", {}).items()]
     namespace = environment.get("ARGOCD_APP_NAMESPACE")
-    given = [_placed(each, namespace) for each in opened(_jsonnet_once(documents))]
-    expanded = expand(given, overlays=applied, settings=settings, root=tree.root)
-    unused = unused_overlays(applied, [*given, *expanded])
-    return checked(expanded, unused, parameters.get("api") or "tfjob")
+    inputs = replace(inputs, documents=[_placed(each, namespace) for each in inputs.documents])
+    result = build(inputs, api=parameters.get("api") or None, runner="argocd")
+    return Manifests(result.objects, result.findings)
 
 
 def _parameters(text: str) -> dict[str, Any]:
@@ -80,17 +79,6 @@ def _files(pattern: str, tree: Tree) -> list[Path]:
     suffixes = (*MANIFEST_SUFFIXES, ".jsonnet")
     found = find_files(tree.glob(pattern, _APPLICATION, ("files",)), suffixes)
     return [tree.file(str(file), _APPLICATION, ("files",)) for file in found]
-
-
-def _jsonnet_once(documents: Iterable[Document]) -> Iterator[Document]:
-    """A folder may hold both a jsonnet file and a `from` that leads to it."""
-    first_reading: dict[Path, Source] = {}
-    for each in documents:
-        if each.source and each.source.name.lower().endswith(".jsonnet"):
-            first = first_reading.setdefault(Path(each.source.name).resolve(), each.source)
-            if first is not each.source:
-                continue
-        yield each
 
 
 def _overlay_paths(name: str, tree: Tree) -> list[StrPath]:

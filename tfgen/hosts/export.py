@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from tfgen.build.overlays import OVERLAY_FILE, SHIPPED, read_overlay, unmet_requirements
+from tfgen.build.reading import Reader
 from tfgen.documents import Document, Object, to_yaml, write_atomically
 from tfgen.findings import TfgenError, raise_on_errors
 from tfgen.jobfile import Overlay, parse_setting
@@ -30,7 +31,7 @@ def export(
 ) -> list[Path]:
     """Writes the Component's files and returns them. No file of the user's is replaced."""
     files = {file.name: file.read_text("utf-8") for file in sorted((SHIPPED / name).glob("*.yaml"))}
-    if overlays := read_overlay(name):
+    if overlays := read_overlay(name, Reader()):
         data = _edited(overlays[0], settings)
         if legacy:
             # With this annotation Kustomize looks for no plugin.

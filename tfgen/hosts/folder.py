@@ -2,10 +2,10 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from tfgen.documents import Object, dig, to_json, to_yaml, write_atomically
+from tfgen.documents import Document, Object, dig, open_lists, to_json, to_yaml, write_atomically
 from tfgen.findings import TfgenError
 from tfgen.phrases import quoted
 
@@ -22,7 +22,8 @@ class RenderedFolder:
     def __init__(self, path: Path, objects: Sequence[Object], suffix: str = "yaml") -> None:
         self._path = path
         self._files: dict[str, str] = {}
-        for each in _flattened(objects):
+        for document in open_lists(Document.of(each, str(path)) for each in objects):
+            each = document.data
             name = f"{_stem(each)}.{suffix}"
             if name in self._files:
                 raise TfgenError(f"two objects would be written to {path / name}; rename one")
@@ -80,12 +81,6 @@ class RenderedFolder:
 def _header(name: str) -> str:
     """It names the file, so that a copy under another name is the user's own."""
     return f"# `tfgen generate` wrote {name} and will replace it. Edit its source instead.\n"
-
-
-def _flattened(objects: Sequence[Object]) -> Iterator[Object]:
-    for each in objects:
-        is_list = str(each.get("kind")).endswith("List") and isinstance(each.get("items"), list)
-        yield from _flattened(each["items"]) if is_list else [each]
 
 
 def _stem(data: Object) -> str:

@@ -4,15 +4,14 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from tfgen.build.expansion import expand, unused_overlays
-from tfgen.build.inputs import followed
-from tfgen.build.overlays import read_overlay
+from tfgen.build import Host, Inputs, build
+from tfgen.build.reading import Reader
 from tfgen.documents import Document, Source, StrPath, dig, parse, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding
-from tfgen.hosts.stream import finished, holds_tfjob, joined, on_its_own
-from tfgen.jobfile import Overlay, is_overlay
+from tfgen.hosts.stream import joined, on_its_own
 from tfgen.render.hashes import annotated
+from tfgen.workloads.kinds import is_operator_job
 
 # Helm 4 says which template made an object with the annotation, and Helm 3 with the comment.
 _TEMPLATE_ANNOTATION = "postrenderer.helm.sh/postrender-filename"
@@ -24,28 +23,31 @@ def post_render(
     overlays: Sequence[StrPath] = (),
     settings: Sequence[str] = (),
     root: StrPath | None = None,
-    api: str = "tfjob",
+    api: str | None = None,
 ) -> tuple[str, list[Finding]]:
     """The chart's manifests and the warnings. What tfgen leaves alone keeps its very text."""
-    chart = {each.source: each for each in _documents(stdin)}
-    own = [each for one in chart.values() if is_overlay(one) for each in followed(one, root)]
-    applied = [
-        *map(Overlay, own),
-        *(each for name in overlays for each in read_overlay(name, root)),
-    ]
-    given = [each for each in chart.values() if not is_overlay(each)]
-    expanded = expand(given, overlays=applied, settings=settings, root=root)
+    chart = _Chart(_documents(stdin))
+    inputs = Inputs.of(chart.originals.values(), overlays, settings, Reader(root))
+    result = build(inputs, api=api, host=chart)
+    texts = (_text(each, chart.originals.get(each.source)) for each in result.documents)
+    return joined(texts), result.findings
 
-    def original(document: Document) -> WrittenDocument | None:
-        return chart.get(document.source) if document.source else None
 
-    def is_judged(document: Document) -> bool:
-        before = original(document)
-        return not before or before.data != document.data or holds_tfjob(document)
+class _Chart(Host):
+    """tfgen checks the jobs, and what it has made or changed. The rest is the chart's business."""
 
-    unused = unused_overlays(applied, [*given, *expanded])
-    results, findings = finished(expanded, is_judged, unused, api)
-    return joined(_text(each, original(each)) for each in results), findings
+    def __init__(self, documents: Sequence[WrittenDocument]) -> None:
+        self.originals: dict[Source | None, WrittenDocument] = {d.source: d for d in documents}
+
+    def is_checked(self, document: Document) -> bool:
+        original = self.originals.get(document.source)
+        return not original or original.data != document.data or _holds_job(document)
+
+
+def _holds_job(document: Document) -> bool:
+    """A job, or an object that may embed one, such as a workflow."""
+    may_embed = document.api_version.startswith(("argoproj.io/", "kubeflow.org/"))
+    return is_operator_job(document.data) or (may_embed and "TFJob" in str(document.data))
 
 
 def as_refused_document(report: str) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from tfgen.build.expansion import expand, unused_overlays
-from tfgen.build.inputs import followed
-from tfgen.conversion import APIS
-from tfgen.documents import Document, Source, dig, parse, read
+from tfgen.build import Inputs, build
+from tfgen.build.errors import Errors
+from tfgen.checks import Policy
+from tfgen.documents import Document, Source, parse, read
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, TfgenError, raise_on_errors
 from tfgen.hosts.kustomize_config import as_written, identity, rewritten_values
@@ -13,15 +13,12 @@ from tfgen.hosts.kustomize_items import Items
 from tfgen.hosts.kustomize_validator import validated
 from tfgen.hosts.kustomize_variants import kept_apart
 from tfgen.hosts.resource_list import read_resource_list, resource_list
-from tfgen.hosts.stream import finished, joined, on_its_own
-from tfgen.jobfile import Overlay, is_job_file, is_overlay
+from tfgen.hosts.stream import joined, on_its_own
+from tfgen.jobfile import is_job_file, is_overlay
 from tfgen.jobfile.kinds import GENERATOR, OVERLAY, VALIDATOR
 from tfgen.jobfile.rules import INVALID_SETTING
-from tfgen.patch.overlaying import with_fresh_hashes
 from tfgen.phrases import did_you_mean, listed, quoted
-from tfgen.render.hashes import annotated
 
-API_ANNOTATION = "tfgen.dev/api"
 KINDS = (GENERATOR, OVERLAY, VALIDATOR)
 _FIELDS = {OVERLAY: "transformers", VALIDATOR: "validators"}
 # Kustomize mends references after its last function has run, and a parent may yet add a key.
@@ -53,28 +50,15 @@ def _run(
     items = Items([each for each in given if identity(each) != identity(config)])
     if config.kind == VALIDATOR:
         # Kustomize takes even an unchanged item for a modification.
-        return [], validated(config, expand(items.documents), _TOO_EARLY)
+        return [], validated(config, Inputs.of(items.documents), _TOO_EARLY)
 
-    api = dig(config.data, "metadata", "annotations", API_ANNOTATION) or "tfjob"
     rewritten = [*([] if written else [received]), *filter(is_job_file, items.documents)]
-    findings = [finding for each in rewritten for finding in rewritten_values(each)]
-    if is_overlay(config):
-        overlays = [Overlay(each) for each in followed(config)]
-        results = expand(kept_apart(items.documents), overlays=overlays)
-        findings += unused_overlays(overlays, [*items.documents, *results])
-    else:
-        results = expand([*items.documents, _without_api(config)])
-    # Kustomize's hash of a TrainJob would miss the pods, which are in its runtime.
-    name = with_fresh_hashes if api == "trainjob" else items.for_kustomize_to_hash
-    results = name(results)
-    results, findings = finished(
-        results,
-        lambda each: items.is_changed(each) or (api != "tfjob" and each.kind == "TFJob"),
-        findings,
-        api,
-        _TOO_EARLY,
-    )
-    return items.texts(results), findings
+    errors = Errors()
+    errors.findings += [finding for each in rewritten for finding in rewritten_values(each)]
+    documents = kept_apart(items.documents) if is_overlay(config) else items.documents
+    inputs = Inputs.of([*documents, config])
+    result = build(inputs, policy=Policy(ignore=_TOO_EARLY), host=items, errors=errors)
+    return items.texts(result.documents), result.findings
 
 
 def _config_faults(config: Document, fields: Sequence[str]) -> Iterator[Finding]:
@@ -85,12 +69,3 @@ def _config_faults(config: Document, fields: Sequence[str]) -> Iterator[Finding]
     if config.kind not in KINDS:
         message = f"tfgen-krm cannot run a {quoted(config.kind)}{did_you_mean(config.kind, KINDS)}"
         yield INVALID_SETTING.at(config.locate(("kind",)), message, f"Use {listed(KINDS)}.")
-    path = ("metadata", "annotations", API_ANNOTATION)
-    if (api := dig(config.data, *path)) not in (None, *APIS):
-        message = f"there is no API {quoted(api)}"
-        yield INVALID_SETTING.at(config.locate(path), message, f"Use {listed(APIS)}.")
-
-
-def _without_api(config: Document) -> Document:
-    """A job file's annotations go to its TFJob."""
-    return config.with_data(annotated(config.as_typed(), {API_ANNOTATION: None}))

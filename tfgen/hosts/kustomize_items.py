@@ -8,18 +8,22 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
+from tfgen.build import Host
+from tfgen.build.apis import api_of
 from tfgen.documents import Document, Object, Source, dig, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.jobfile import is_job_file
 from tfgen.patch.families import FORMER_NAMES, Closeness, closeness, names_of
+from tfgen.patch.overlaying import with_fresh_hashes
 from tfgen.render.hashes import HASH, annotated, is_hashed, with_hash
+from tfgen.workloads.kinds import KINDS
 
 # Only a generator can ask with `kustomize.config.k8s.io/needs-hash`, which then becomes this.
 _NEEDS_HASH = "internal.config.kubernetes.io/needsHashSuffix"
 _CONFIG_HASH = "tfgen.dev/config-hash"
 # As long as Kustomize's suffix, so that the checks see a name of the final length.
 _STAND_IN = "x" * 10
-_JOB_KINDS = ("TFJob", "Job", "JobSet")
+_JOB_KINDS = tuple(kind for kind in KINDS if kind != "TrainJob")
 _BOOKKEEPING = (
     "internal.config.kubernetes.io/",
     "config.kubernetes.io/index",
@@ -29,7 +33,7 @@ _BOOKKEEPING = (
 )
 
 
-class Items:
+class Items(Host):
     """The objects that Kustomize gave. Each has a source of its own, which its successors keep."""
 
     def __init__(self, given: Sequence[WrittenDocument]) -> None:
@@ -42,24 +46,34 @@ class Items:
         ]
         self._prepared = {each.source: each.data for each in self.documents}
 
-    def is_changed(self, document: Document) -> bool:
+    def is_checked(self, document: Document) -> bool:
+        """Only what tfgen has made or changed."""
         return document.data is not self._prepared.get(document.source)
 
-    def for_kustomize_to_hash(self, results: Sequence[Document]) -> list[Document]:
+    def renamed(self, documents: list[Document]) -> list[Document]:
+        def is_trainjob(document: Document) -> bool:
+            return document.kind in _JOB_KINDS and api_of(document) == "trainjob"
+
+        # Kustomize's hash of a TrainJob would miss the pods, which are in its runtime.
+        if any(map(is_trainjob, documents)):
+            documents = with_fresh_hashes(documents)
         return [
             each.with_data(with_hash(each.data, _STAND_IN))
-            if self.is_changed(each) and each.kind in _JOB_KINDS and is_hashed(each.data)
+            if each.kind in _JOB_KINDS
+            and self.is_checked(each)
+            and is_hashed(each.data)
+            and not is_trainjob(each)
             else each
-            for each in results
+            for each in documents
         ]
 
     def texts(self, results: Sequence[Document]) -> list[str]:
         # Of a TrainingRuntime and its TrainJob, the last takes the TFJob's place.
-        heirs = {each.source: each for each in results}
+        last_by_source = {each.source: each for each in results}
         texts = []
         for each in results:
-            given = self._given.get(each.source) if heirs[each.source] is each else None
-            if given and not (self.is_changed(each) or self._has_new_config(each.data)):
+            given = self._given.get(each.source) if last_by_source[each.source] is each else None
+            if given and not (self.is_checked(each) or self._has_new_config(each.data)):
                 texts.append(given.text)
             else:
                 kept = _bookkeeping(given.data) if given and not is_job_file(given) else {}
@@ -69,7 +83,7 @@ class Items:
     def _restored(self, data: Object, kept: Object) -> Object:
         data = annotated(data, {FORMER_NAMES: None} | kept)
         if _hash_of(data) != _STAND_IN:
-            is_job = data.get("kind") in (*_JOB_KINDS, "TrainJob")
+            is_job = data.get("kind") in tuple(KINDS)
             return annotated(data, {_NEEDS_HASH: None}) if is_job else data
         marks = {_NEEDS_HASH: "enabled", _CONFIG_HASH: self._config_hash(data)}
         return annotated(with_hash(data, None), marks)

@@ -1,10 +1,11 @@
 """TFJobValidator: `tfgen validate` on everything in a Kustomize build."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
-from tfgen.checks import Policy, check
+from tfgen.build import Inputs, build
+from tfgen.checks import Policy
 from tfgen.documents import Document, Object
-from tfgen.findings import Finding, InputError, has_errors, raise_on_errors
+from tfgen.findings import Finding, InputError, raise_on_errors
 from tfgen.jobfile.rules import INVALID_SETTING, UNKNOWN_SETTING
 from tfgen.phrases import described, did_you_mean, listed, quoted
 
@@ -16,15 +17,13 @@ _OPTIONS = {
 _HEADER = ("apiVersion", "kind", "metadata", "spec")
 
 
-def validated(
-    config: Document, documents: Sequence[Document], ignore: Collection[str]
-) -> list[Finding]:
+def validated(config: Document, inputs: Inputs, ignore: Collection[str]) -> list[Finding]:
     """The warnings. Raises InputError on errors, and on warnings too if `strict` is set."""
     spec = config.data.get("spec") or {}
     raise_on_errors(list(_faults(config, spec)))
-    policy = Policy(spec.get("kubernetesVersion"), [*ignore, *map(str, spec.get("ignore", ()))])
-    findings = check(documents, policy).findings
-    if has_errors(findings) or (findings and spec.get("strict")):
+    policy = Policy(spec.get("kubernetesVersion"), (*ignore, *map(str, spec.get("ignore", ()))))
+    findings = build(inputs, policy=policy).findings
+    if findings and spec.get("strict"):
         raise InputError(findings)
     return findings
 

@@ -4,11 +4,13 @@ import copy
 from fnmatch import fnmatchcase
 from functools import cache
 
-from tfgen.documents import Document, Object, dig
-from tfgen.findings import Finding, raise_on_errors
+from tfgen.documents import Document, Object, dig, leaves
+from tfgen.findings import format_path, raise_on_errors
 from tfgen.jobfile.coercion import as_text, coerced
 from tfgen.jobfile.kinds import OVERLAY
 from tfgen.jobfile.layers import Layer
+from tfgen.jobfile.parameters import REFERENCE
+from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
 from tfgen.jobfile.validation import Validator
 
@@ -26,7 +28,9 @@ class Overlay:
         validator = _validator()
         data = coerced(whole.data, validator.schema)
         faults = validator.faults(data, whole.locate)
-        faults = [fault for fault in faults if not _awaits_parameters(fault)]
+        if faults:
+            unknown = _fields_with_parameters(whole)
+            faults = [f for f in faults if f.rule != INVALID_SETTING.id or f.path not in unknown]
         raise_on_errors([*document.faults, *whole.faults, *faults])
 
         spec = data.get("spec") or {}
@@ -47,11 +51,14 @@ class Overlay:
         )
 
 
-def _awaits_parameters(fault: Finding) -> bool:
-    """A job file's parameters are not known yet; they are checked once it is merged."""
-    part, field, *_ = f"{fault.path}.".split(".")
-    is_job_field = part == "spec" and field not in ("", *_OWN_FIELDS)
-    return is_job_field and "under `parameters`" in fault.fix
+def _fields_with_parameters(overlay: Layer) -> set[str]:
+    """A job file's parameters are not known yet; these are checked once it is merged."""
+    spec = overlay.data.get("spec")
+    return {
+        format_path(overlay.locate(path).path)
+        for path, value in leaves(_job_fields(spec) if isinstance(spec, dict) else {}, ("spec",))
+        if isinstance(value, str) and REFERENCE.search(value)
+    }
 
 
 def _job_fields(spec: Object) -> Object:

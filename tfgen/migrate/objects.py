@@ -8,7 +8,7 @@ from typing import Any
 from tfgen.checks.embedded.placeholders import mask
 from tfgen.checks.embedded.positions import TextField
 from tfgen.checks.embedded.sites import Site, find_sites, template_paths
-from tfgen.documents import Document, Source, parse
+from tfgen.documents import Document, Source, is_list, parse
 from tfgen.findings import FieldPath, Finding, InputError, Location, has_errors, in_order
 from tfgen.migrate.dialects import CURRENT, dialect_of, is_tfjob
 from tfgen.migrate.downgrade import downgrade
@@ -128,7 +128,7 @@ def objects_in(draft: Draft) -> Iterator[Draft]:
     if isinstance(draft.get(), list):
         for item in draft.children():
             yield from objects_in(item)
-    elif str(draft.get("kind")).endswith("List") and isinstance(draft.get("items"), list):
+    elif is_list(draft.get()):
         if draft.get("kind") == "TFJobList" and _OLD_API.match(str(draft.get("apiVersion"))):
             draft.set("apiVersion", "v1")
             draft.set("kind", "List")

@@ -75,7 +75,8 @@ def _without_twins(
         twin = generated.get(identity(given), given)
         if twin is not given:
             data = overlaid(given.data, twin.data)
-            if given.kind == "TFJob" or data != overlaid(twin.data, given.data):
+            is_other_job = given.kind == "TFJob" and given.data != twin.data
+            if is_other_job or data != overlaid(twin.data, given.data):
                 raise InputError([_conflict(twin, "this job and the input")])
             merged[id(given)] = merged[id(twin)] = (
                 given if data == given.data else given.with_data(data)

@@ -157,12 +157,21 @@ KINDS = {
         timed_part=lambda job: job.get("spec"),
     ),
 }
+_OPERATOR_KINDS = {name.lower() for name, kind in KINDS.items() if kind.replicas}
+_OPERATOR_GROUPS = ("", "kubeflow.org", "tensorflow.org", "mlkube.io")
 
 
 def is_job(manifest: Object) -> bool:
     kind = KINDS.get(manifest["kind"])
     versions = (kind.api_version, *kind.other_api_versions) if kind else ()
     return manifest["apiVersion"] in versions
+
+
+def is_operator_job(manifest: Any) -> bool:
+    """A kind with a map of roles, in any version or letter case, but not another vendor's."""
+    kind, version = dig(manifest, "kind"), dig(manifest, "apiVersion")
+    group = version.partition("/")[0] if isinstance(version, str) else ""
+    return isinstance(kind, str) and kind.lower() in _OPERATOR_KINDS and group in _OPERATOR_GROUPS
 
 
 def replica_layout(kind: object) -> ReplicaLayout | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfgen.checks import check
 from tfgen.conversion import convert
-from tfgen.documents import Document, to_yaml
+from tfgen.documents import Document, is_list, to_yaml
 from tfgen.findings import Finding, InputError, Location, declare_rule, has_errors, in_order
 from tfgen.migrate.conversion import OTHER_APIS
 from tfgen.migrate.dialects import is_tfjob
@@ -81,7 +81,7 @@ def _migrated(
 
 def _objects_in(value: Any, file: Path) -> Iterator[Any]:
     if isinstance(value, dict) and "kind" in value:
-        if value["kind"] == "List":
+        if is_list(value):
             yield from _objects_in(value.get("items"), file)
         else:
             yield value

@@ -1,0 +1,108 @@
+"""Expands the inputs, checks the objects, and converts them to the chosen API."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tfgen.build.apis import converted, with_chosen_api
+from tfgen.build.errors import Errors
+from tfgen.build.expansion import expand
+from tfgen.build.inputs import Inputs
+from tfgen.checks import DEFAULT_POLICY, Policy, check
+from tfgen.checks.reports import Report
+from tfgen.documents import Document, Object, open_lists
+from tfgen.findings import Finding, InputError, has_errors, in_order, raise_on_errors
+
+# What will create the objects. `tfgen` is `submit`, `run` and `pipeline`, which run steps in
+# order and restart jobs themselves. `other` is kubectl, Helm, Flux or anything else.
+Runner = Literal["tfgen", "argocd", "other"]
+
+# The rules that do not hold under a runner.
+_RULES_LEFT_OUT: dict[Runner, tuple[str, ...]] = {
+    "tfgen": ("gitops-ttl", "gitops-generate-name"),
+    "argocd": (),
+    "other": (),
+}
+
+
+class Host:
+    """What a plugin may change about a build. By default every object is checked as it is."""
+
+    def renamed(self, documents: list[Document]) -> list[Document]:
+        """Called between expansion and the checks."""
+        return documents
+
+    def is_checked(self, document: Document) -> bool:
+        """An object that is not checked is still seen by the rules about references."""
+        return True
+
+
+@dataclass(frozen=True)
+class Build:
+    """`documents` are in the order in which to create them."""
+
+    documents: list[Document]
+    report: Report
+
+    @property
+    def objects(self) -> list[Object]:
+        return [each.data for each in self.documents]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.report.findings
+
+
+def build(
+    *inputs: Inputs,
+    api: str | None = None,
+    policy: Policy = DEFAULT_POLICY,
+    runner: Runner = "other",
+    parameters: Mapping[str, Any] | None = None,
+    host: Host | None = None,
+    errors: Errors | None = None,
+) -> Build:
+    """Raises InputError with every fault found, unless `errors` says to keep going.
+
+    Each of several `inputs` is expanded on its own, and all are checked together.
+    """
+    host, errors = host or Host(), errors or Errors()
+    policy = policy._replace(ignore=(*policy.ignore, *_RULES_LEFT_OUT[runner]))
+    documents = [each for part in inputs for each in _expanded(part, api, parameters, errors)]
+    documents = host.renamed(list(open_lists(documents)) if runner == "tfgen" else documents)
+    report = _checked(documents, policy, host)
+    notes: list[Finding] = []
+    # Conversion trusts its input.
+    if not has_errors([*errors.findings, *report.findings]):
+        documents, notes = converted(documents)
+    findings = [*errors.findings, *notes]
+    if has_errors([*findings, *report.findings]) and not errors.keep_going:
+        # No policy silences these errors, since the objects that they concern were not made.
+        raise InputError([*findings, *report.findings])
+    kept, silenced = policy.apply(findings)
+    findings, silenced = in_order([*kept, *report.findings]), [*silenced, *report.silenced]
+    return Build(documents, Report(findings, report.checked, report.not_checked, silenced))
+
+
+def unchecked(
+    inputs: Inputs, *, api: str | None = None, parameters: Mapping[str, Any] | None = None
+) -> list[Document]:
+    """What `build` gives for the runner `tfgen`, for parameters that are only placeholders."""
+    documents, notes = converted(list(open_lists(_expanded(inputs, api, parameters, Errors()))))
+    raise_on_errors(notes)
+    return documents
+
+
+def _expanded(
+    inputs: Inputs, api: str | None, parameters: Mapping[str, Any] | None, errors: Errors
+) -> list[Document]:
+    documents = expand(inputs, parameters, errors)
+    with errors.collecting():
+        documents = with_chosen_api(documents, inputs.overlays, api)
+    errors.end_stage()
+    return documents
+
+
+def _checked(documents: Sequence[Document], policy: Policy, host: Host) -> Report:
+    own = [each for each in documents if host.is_checked(each)]
+    return check(own, policy, context=[each for each in documents if not host.is_checked(each)])
