@@ -4,6 +4,7 @@ import json
 
 import yaml
 
+from tests.support.cluster import eventually
 from tests.support.programs import REPOSITORY, run
 from tfgen.api.pipeline import pipeline
 from tfgen.documents import to_yaml
@@ -80,3 +81,20 @@ def workflow(file, format, folder, **options):
 
 def result(accuracy, model="/models/1"):
     return json.dumps({"accuracy": accuracy, "model": model})
+
+
+def wait_for_role(cluster, namespace):
+    """The API server takes a moment to see a new Role of the account `steps`."""
+    asked = {"verb": "create", "group": "argoproj.io", "resource": "workflowtaskresults"}
+    spec = {
+        "user": f"system:serviceaccount:{namespace}:steps",
+        "resourceAttributes": asked | {"namespace": namespace},
+    }
+    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    eventually(
+        lambda: cluster.request("POST", path, {"spec": spec})[1]["status"]["allowed"], "RBAC"
+    )
+
+
+def trainer(job, role="Worker"):
+    return job["spec"]["tfReplicaSpecs"][role]["template"]["spec"]["containers"][0]

@@ -13,11 +13,13 @@ from tfgen.api.generate import generate
 from tfgen.api.pipeline import pipeline
 from tfgen.checks import check
 from tfgen.documents import read
+from tfgen.workloads.kinds import KINDS
 
 GOLDEN = Path(__file__).parent / "golden"
 CASES = {
     "mnist": lambda folder: (MNIST, {}),
     "sweep": lambda folder: (SWEEP, {"maximize": "accuracy"}),
+    "after": lambda folder: (EXAMPLES / "tune-and-export.yaml", {"maximize": "accuracy"}),
     "text": lambda folder: (
         job_file(folder, args=samples.AWKWARD_TEXT, outputs=["a_b", "class"]),
         {},
@@ -89,8 +91,9 @@ def without_name_and_label(value):
         return value
     kept = {key: without_name_and_label(item) for key, item in value.items()}
     kept.pop("workflows.argoproj.io/workflow", None)
+    kept.pop("tfgen.dev/pipeline-run", None)
     kept.pop("tfgen.dev/hash", None)  # records the end of a name
-    if kept.get("kind") in ("TFJob", "Job"):
+    if kept.get("kind") in KINDS:
         del kept["metadata"]["name"]
     return {key: item for key, item in kept.items() if item != {}}
 
@@ -100,6 +103,8 @@ JOB_FILES = [
     for path in sorted((REPOSITORY / "examples").rglob("*.yaml"))
     if "\nkind: TFJobGenerator" in (text := path.read_text())
     and "\nspec:" in text
+    and "\n  sweep:" not in text
+    and "\n  after:" not in text
     and "helm" not in path.parts
 ]
 

@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 from click.testing import CliRunner
 
@@ -20,7 +23,6 @@ ONE = {"parameters": {"n": 2}}
         ("argo", {"parameters": {"p": "a\nb"}, "args": ["${p}"]}, "must be one line", "p:"),
         ("kfp-v1", {"parameters": {"p": "it's"}, "args": ["${p}"]}, "no quote", "it's"),
         ("kfp-v2", ONE | {"run": {"timeout": "${n}h"}}, "is worked out from it", '"n"'),
-        ("argo", ONE | {"run": {"timeout": "${n}"}}, "timeout follows it", '"n"'),
         ("argo", {"parameters": {"n": 0}, "gpu": "${n}"}, "decides whether", '"n"'),
         ("argo", {"parameters": {"p": "gke"}, "platform": "${p}"}, "is needed to write", "p:"),
         ("argo", {"parameters": {"run-suffix": "a"}}, "another input", "run-suffix"),
@@ -63,8 +65,6 @@ def test_options_that_do_not_suit_the_file():
         pipeline(MNIST, outputs={"a": "{.status}"})
     with pytest.raises(TfgenError, match="a job before it"):
         pipeline(MNIST, success="status.a")
-    with pytest.raises(TfgenError, match="Split the sweep"):
-        pipeline(SWEEP, "kfp-v2", settings=[f"env.A={'a' * 40000}"])
 
 
 @pytest.mark.parametrize(
@@ -109,3 +109,22 @@ def test_a_role_cannot_cover_a_persistent_volume(tmp_path):
     volume = samples.manifest("v1", "PersistentVolume", spec=spec)
     result = pipeline(written(tmp_path, volume, samples.JOBSET))
     assert [finding.rule for finding in result.findings] == ["pipeline-cluster-wide"]
+
+
+@pytest.mark.parametrize("format", ["argo", "kfp-v1", "kfp-v2"])
+def test_a_parameter_may_refer_to_a_variable(tmp_path, format):
+    spec = {"parameters": {"out": "$(ROOT)/run"}, "env": {"OUT": "${out}", "ROOT": "/data"}}
+    text = pipeline(job_file(tmp_path, **spec), format).text
+    assert re.findall(r'name"?: "?(ROOT|OUT)\b', text) == ["ROOT", "OUT"]
+
+
+def test_a_step_that_old_argo_cannot_start_is_a_warning(tmp_path):
+    (tmp_path / "train.py").write_text("print('training')\n" * 8000)
+    result = pipeline(job_file(tmp_path, code={"files": ["train.py"]}))
+    assert [finding.rule for finding in result.findings] == ["pipeline-large-step"]
+
+
+def test_kfp_v2_blames_the_code_that_does_not_fit(tmp_path):
+    (tmp_path / "train.py").write_text(f"# {random.Random(1).randbytes(100_000).hex()}")
+    with pytest.raises(TfgenError, match=r"(?s)most of it in a ConfigMap.*code\.git"):
+        pipeline(job_file(tmp_path, code={"files": ["train.py"]}), "kfp-v2")

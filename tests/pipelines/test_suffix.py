@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from tests.pipelines.controller import StepFailed
 from tests.pipelines.samples import job_file
+from tests.pipelines.test_scripts import UID, Steps
 from tests.support.operator import derived_services, refusals
 from tests.support.programs import run
 from tfgen.api.pipeline import pipeline
@@ -15,9 +15,9 @@ CALLERS = {
         run_mnist(run_suffix=SUFFIX, after=[run_mnist(run_suffix="a")])
 """,
     2: """
-    for suffix in "a", SUFFIX:
-        with dsl.ExitHandler(finish_mnist(suffix)):
-            run_mnist(run_suffix=suffix)
+    with dsl.ExitHandler(finish_mnist("a", SUFFIX)):
+        first = run_mnist(run_suffix="a")
+        run_mnist(run_suffix=SUFFIX).after(first)
 """,
 }
 MODULE = """
@@ -36,24 +36,13 @@ def compile_twice(folder, version, suffix):
     return run(f"python-kfp{version}", "twice.py", cwd=folder)
 
 
-def test_the_longest_suffix_follows_the_uid_within_the_service_limit(theatre):
-    spec = {"parameters": {"n": 2}, "roles": {"worker": "${n}"}}
-    workflow = theatre.load(job_file(theatre.folder, "a" * 35, **spec), "argo-template")
-    running = theatre.begin(workflow, n="10000", **{"run-suffix": "fold1"})
-    [job] = theatre.started()
-    assert job["metadata"]["name"].endswith(f"-{workflow.live['metadata']['uid']}fold1")
-    assert refusals(theatre.cluster, derived_services(job)[-1:]) == []
-    workflow.stopped.set()
-    assert isinstance(running.exception(60), StepFailed)
-    assert theatre.all("TFJob") == []
-
-
-def test_the_template_refuses_a_bad_suffix(theatre):
-    workflow = theatre.load(job_file(theatre.folder), "argo-template")
-    for suffix in "A", "a-", "second", "a\n":
-        with pytest.raises(StepFailed, match="run-suffix must be at most 5 lower-case"):
-            workflow(**{"run-suffix": suffix})
-    assert theatre.all("TFJob") == []
+def test_the_longest_suffix_follows_the_uid_within_the_service_limit(tmp_path, cluster):
+    file = job_file(tmp_path, "a" * 35, parameters={"n": 2}, roles={"worker": "${n}"})
+    values = {"n": "10000", "run-suffix": "fold1"}
+    job = Steps(tmp_path, file, "argo-template", values=values).manifest("train")
+    assert job["metadata"]["name"].endswith(f"-{UID}fold1")
+    job["metadata"]["namespace"] = cluster.namespace()
+    assert refusals(cluster, derived_services(job)[-1:]) == []
 
 
 def test_the_suffix_is_shorter_where_role_names_take_the_room(tmp_path):
@@ -67,14 +56,18 @@ def test_in_v1_one_handler_serves_both_uses(tmp_path):
     names = {job["metadata"]["name"] for job in jobs}
     assert names == {"mnist-{{workflow.uid}}a", "mnist-{{workflow.uid}}b"}
     [finish] = [each for each in templates if each["name"] == "finish"]
-    assert {f"tfjobs.kubeflow.org/{name}" for name in names} < set(finish["container"]["args"])
+    assert names == set(finish["container"]["args"])
 
 
 def test_in_v2_the_runs_id_is_the_whole_of_an_input(tmp_path):
     assert compile_twice(tmp_path, 2, '"b"').returncode == 0
     lines = (tmp_path / "twice.yaml").read_text().splitlines()
     constants = [line.split()[1] for line in lines if line.strip().startswith("constant:")]
-    assert [constants.count(each) for each in ("'{{$.pipeline_job_uuid}}'", "a", "b")] == [4, 2, 2]
+    assert [constants.count(each) for each in ("'{{$.pipeline_job_uuid}}'", "a,b", "b")] == [
+        3,
+        1,
+        1,
+    ]
 
 
 @pytest.mark.parametrize("version", [1, 2])

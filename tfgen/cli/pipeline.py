@@ -4,12 +4,15 @@ from typing import Any, get_args
 
 import click
 
-from tfgen.api.pipeline import Format, check_options, pipeline
+from tfgen.api.pipeline import pipeline
 from tfgen.api.submit import seconds
 from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import print_findings, print_output
 from tfgen.documents import to_yaml
 from tfgen.findings import TfgenError
+from tfgen.pipelines.formats import Format
+from tfgen.pipelines.options import check_conditions, parse_queries, parse_ranking
+from tfgen.pipelines.schedule import Overlap, parse_schedule
 
 
 @click.command("pipeline")
@@ -37,6 +40,13 @@ from tfgen.findings import TfgenError
 @click.option(
     "--timeout", metavar="DURATION", help="Stop each job after this long, or at its own deadline."
 )
+@click.option("--schedule", metavar="CRON", help="Start a run at these times: '0 3 * * *'.")
+@click.option("--timezone", metavar="ZONE", help="The schedule's time zone.  [default: UTC]")
+@click.option(
+    "--overlap",
+    type=click.Choice(get_args(Overlap)),
+    help="What to do when a run is due and the last has not ended.  [default: forbid]",
+)
 @click.option("--service-account", metavar="NAME", help="The account that the steps run as.")
 @click.option("--helper-image", metavar="IMAGE", help="The image of the steps that run a script.")
 @click.option("--rbac", is_flag=True, help="Print the Role and RoleBinding that the steps need.")
@@ -47,8 +57,10 @@ def command(file: str, queries: tuple[str, ...], rbac: bool, **options: Any) -> 
         raise click.UsageError("each --output is NAME=JSONPATH, with a name of its own")
     try:
         seconds(options["timeout"])
-        best = options["maximize"], options["minimize"]
-        check_options(*best, options["success"], options["failure"], outputs)
+        parse_ranking(options["maximize"], options["minimize"])
+        check_conditions(options["success"], options["failure"])
+        parse_queries(outputs)
+        parse_schedule(*(options[key] for key in ("schedule", "timezone", "overlap", "format")))
     except TfgenError as error:
         raise click.UsageError(str(error)) from None
     result = pipeline(file, outputs=outputs, **options)

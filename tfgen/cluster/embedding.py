@@ -15,13 +15,13 @@ class _Definition(NamedTuple):
     text: str
 
 
-def source(*names: str) -> str:
-    """What the named functions need, without comments; by default, all that the launcher imports.
+def source(*names: str, module: str = LAUNCHER) -> str:
+    """What the named functions need, without comments; by default, all that the module imports.
 
     It is valid as a module, or indented into a function.
     """
     imports: dict[str, str] = {}
-    definitions = list(_read(LAUNCHER, set(), imports))
+    definitions = list(_read(module, set(), imports))
     needed = set(names or (each.name for each in definitions))
     while more := {u for each in definitions if each.name in needed for u in each.uses} - needed:
         needed |= more

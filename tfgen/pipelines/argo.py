@@ -1,190 +1,226 @@
 """Writes the plan as an Argo Workflow or WorkflowTemplate."""
 
-import copy
-import json
-import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from tfgen.documents import Object, dig, to_yaml
+from tfgen.documents import Object
 from tfgen.findings import raise_on_errors
-from tfgen.pipelines.helpers import Script
-from tfgen.pipelines.inputs import RUN_ID, RUN_SUFFIX, Input, Integer, Text, inputs_in, with_leaves
-from tfgen.pipelines.limits import IN_BLOCK, block_faults, brace_faults, default_faults
-from tfgen.pipelines.plan import RETRIES, RETRY_SECONDS, Resource, Step, plan_faults, plan_for
+from tfgen.pipelines.argo_manifest import WORKFLOW_NAME, manifest_text
+from tfgen.pipelines.placeholders import (
+    RUN_ID,
+    RUN_SUFFIX,
+    Input,
+    ItemField,
+    StepOutput,
+    Text,
+    Variable,
+    variables_in,
+)
+from tfgen.pipelines.steps import (
+    OUTPUT_FOLDER,
+    RETRIES,
+    RETRY_SECONDS,
+    ApplyStep,
+    Loop,
+    Loops,
+    Plan,
+    ScriptStep,
+    WorkflowStep,
+)
+from tfgen.pipelines.text_limits import block_faults, brace_faults, dollar_faults
 from tfgen.pipelines.work import Work
 
-# With this label on a pod, `argo logs` shows it.
-WORKFLOW_LABEL = "workflows.argoproj.io/workflow"
-WORKFLOW_NAME = Input("{{workflow.name}}")
+API_VERSION = "argoproj.io/v1alpha1"
 ENTRYPOINT = "main"
 
 
-def write_argo(work: Work, image: str, account: str | None, *, is_template: bool) -> str:
-    return to_yaml([_Writer(work, image, is_template).workflow(account)])
+def argo_workflow(
+    work: Work, plan: Plan, image: str, account: str | None, *, is_template: bool
+) -> Object:
+    applying = [step for step in plan.steps if isinstance(step, ApplyStep)]
+    faults = [each for step in applying for each in brace_faults(step, not step.is_owned)]
+    faults += [each for step in applying if step.is_owned for each in dollar_faults(step)]
+    raise_on_errors(faults + [each for step in applying for each in block_faults(step)])
+    writer = _Writer(work, plan, image, is_template)
+    name = {"name": work.name} if is_template else {"generateName": f"{work.name}-"}
+    spec = {
+        "entrypoint": ENTRYPOINT,
+        "onExit": None if is_template else plan.finish.name,
+        "serviceAccountName": account,
+        "arguments": _parameters(map(_with_default, work.inputs)),
+        "templates": [*writer.callers(), *map(writer.template, [*plan.steps, plan.finish])],
+    }
+    return {
+        "apiVersion": API_VERSION,
+        "kind": "WorkflowTemplate" if is_template else "Workflow",
+        "metadata": _filled(name | {"namespace": work.namespace}),
+        "spec": _filled(spec),
+    }
 
 
 class _Writer:
-    def __init__(self, work: Work, image: str, is_template: bool) -> None:
+    def __init__(self, work: Work, plan: Plan, image: str, is_template: bool) -> None:
         self._work = work
+        self._plan = plan
         self._image = image
         self._is_template = is_template
-        # Only a template can be called twice in one run.
-        self._plan = plan_for(work, IN_BLOCK, takes_suffix=is_template)
-        self._inputs = [*work.inputs, RUN_SUFFIX] if is_template else [*work.inputs]
-        faults = [*plan_faults(work), *default_faults(work, IN_BLOCK)]
-        for step in self._plan.steps:
-            if isinstance(step, Resource):
-                # To add an owner, Argo writes the manifest again, and that undoes an escape.
-                faults += brace_faults(step.item, can_escape=not step.is_owned)
-                faults += block_faults(step.item)
-        raise_on_errors(faults)
 
-    def workflow(self, account: str | None) -> Object:
-        work, finish = self._work, self._plan.finish
-        name = {"name": work.name} if self._is_template else {"generateName": f"{work.name}-"}
-        spec = {
-            "entrypoint": ENTRYPOINT,
-            "onExit": None if self._is_template else finish.name,
-            "serviceAccountName": account,
-            "arguments": _parameters(_with_default(each) for each in work.inputs),
-            "templates": [*self._frames(), *map(self._template, [*self._plan.steps, finish])],
-        }
-        return {
-            "apiVersion": "argoproj.io/v1alpha1",
-            "kind": "WorkflowTemplate" if self._is_template else "Workflow",
-            "metadata": _filled(name | {"namespace": work.namespace}),
-            "spec": _filled(spec),
-        }
-
-    def _frames(self) -> list[Object]:
-        """The templates that call the steps."""
-        stages = [[self._call(s.name, self._needs(s)) for s in each] for each in self._plan.stages]
+    def callers(self) -> list[Object]:
+        """The templates that call others."""
+        plan = self._plan
+        inputs: list[Variable] = [*self._work.inputs, *([RUN_SUFFIX] if self._is_template else [])]
+        names = {stage.name for stage in plan.stages}
+        stages = {"steps": [[_call(stage, "steps", names)] for stage in plan.stages]}
+        inner = [t for each in plan.stages if isinstance(each, Loops) for t in _loop_callers(each)]
         if not self._is_template:
-            return [self._frame(ENTRYPOINT, stages)]
+            main = _head(ENTRYPOINT, inputs) | stages | self._outputs_of(plan.result.name)
+            return [main, *inner]
         # A workflow that refers to this template does not get its `onExit`, but does get a hook.
-        hook = self._call(self._plan.finish.name, self._needs(self._plan.finish))
+        hook = _call(plan.finish)
         del hook["name"]
-        run = self._call("run", self._inputs) | {"hooks": {"exit": hook}}
-        return [self._frame(ENTRYPOINT, [[run]]), self._frame("run", stages)]
+        call = {"name": "run", "template": "run", "arguments": _arguments(inputs)}
+        main = {"name": ENTRYPOINT, "inputs": _parameters(map(_with_default, inputs))}
+        main |= {"steps": [[call | {"hooks": {"exit": hook}}]]} | self._outputs_of("run")
+        return [main, _head("run", inputs) | stages | self._outputs_of(plan.result.name), *inner]
 
-    def _frame(self, name: str, stages: list[list[Object]]) -> Object:
-        source = f"steps.{stages[-1][0]['name']}.outputs.parameters"
+    def _outputs_of(self, step: str) -> Object:
         outputs = (
-            {"name": each, "valueFrom": {"parameter": f"{{{{{source}.{each}}}}}"}}
-            | ({} if self._is_template else {"globalName": each})
-            for each in self._work.outputs
+            {"name": name, "valueFrom": {"parameter": _tag(f"steps.{step}.outputs", name)}}
+            for name in self._work.outputs
         )
-        declare = _with_default if name == ENTRYPOINT and self._is_template else _declared
-        inputs = _parameters(map(declare, self._inputs))
-        return _filled(
-            {"name": name, "inputs": inputs, "steps": stages, "outputs": _parameters(outputs)}
-        )
+        return _filled({"outputs": _parameters(outputs)})
 
-    def _call(self, name: str, inputs: list[Input]) -> Object:
-        arguments = _parameters({"name": each.name, "value": self._spell(each)} for each in inputs)
-        return _filled({"name": name, "template": name, "arguments": arguments})
-
-    def _needs(self, step: Step) -> list[Input]:
-        used = inputs_in(step.manifest if isinstance(step, Resource) else step.arguments)
-        return [each for each in self._inputs if each in used]
-
-    def _template(self, step: Step) -> Object:
-        is_resource = isinstance(step, Resource)
+    def template(self, step: WorkflowStep) -> Object:
+        retry = {
+            "limit": RETRIES,
+            "retryPolicy": "Always",
+            "expression": step.retry_if,
+            "backoff": {"duration": f"{RETRY_SECONDS}s"},
+        }
+        if isinstance(step, ApplyStep):
+            body = {"resource": _resource(step)}
+            sources = {name: {"jsonPath": path} for name, path in step.outputs.items()}
+        else:
+            body = {"container": self._container(step)}
+            # With a default, the outputs that a failed step did write are kept.
+            sources = {n: {"path": f"{OUTPUT_FOLDER}/{n}", "default": ""} for n in step.outputs}
+        # Set here, they reach the workflow's status even if the run fails.
+        public = [] if self._is_template else self._work.outputs
         outputs = (
-            {"name": name, "valueFrom": {"jsonPath" if is_resource else "path": source}}
-            for name, source in step.outputs.items()
+            {"name": name, "valueFrom": source} | ({"globalName": name} if name in public else {})
+            for name, source in sources.items()
         )
-        backoff = {
-            "duration": f"{RETRY_SECONDS}s",
-            "maxDuration": step.timeout and f"{step.timeout}s",
+        head = _head(step.name, _passed(step.variables))
+        return _filled(head | {"retryStrategy": retry} | body | {"outputs": _parameters(outputs)})
+
+    def _container(self, step: ScriptStep) -> Object:
+        container = {
+            "image": self._image,
+            "env": [{"name": name, "value": _spelt(value)} for name, value in step.env.items()],
+            "args": list(map(_spelt, step.arguments)),
+            "command": ["sh", "-c", step.source, step.script],
         }
-        retry = {"limit": RETRIES, "retryPolicy": "Always", "backoff": _filled(backoff)}
-        template = {
-            "name": step.name,
-            "inputs": _parameters(map(_declared, self._needs(step))),
-            "activeDeadlineSeconds": step.timeout,
-            "retryStrategy": retry,
-            "resource": self._resource(step) if isinstance(step, Resource) else None,
-            "container": self._container(step) if isinstance(step, Script) else None,
-            "outputs": _parameters(outputs),
-        }
-        return _filled(template)
-
-    def _resource(self, step: Resource) -> Object:
-        resource = {
-            "action": step.action,
-            "setOwnerReference": step.is_owned,
-            "successCondition": step.conditions.success,
-            "failureCondition": step.conditions.failure,
-            "manifest": self._manifest(
-                _labelled(step.manifest) if step.is_owned else step.manifest
-            ),
-        }
-        return _filled(resource)
-
-    def _container(self, step: Script) -> Object:
-        arguments = [a if isinstance(a, str) else a.spelt(self._spell) for a in step.arguments]
-        command = ["sh", "-c", step.source, step.script]
-        return {"image": self._image, "command": command, "args": arguments}
-
-    def _manifest(self, manifest: Object) -> str:
-        """YAML in which each value that Argo looks at is written so that it keeps its meaning."""
-        stem = "slot"
-        while stem in str(manifest):
-            stem += "x"
-        slots: list[Any] = []
-
-        def set_aside(leaf: Any) -> Any:
-            if not (isinstance(leaf, Text | Integer) or (isinstance(leaf, str) and "{{" in leaf)):
-                return leaf
-            slots.append(leaf)
-            return f"{stem}{len(slots) - 1}"
-
-        def put_back(match: re.Match[str]) -> str:
-            is_list_item = match["start"] == match["indent"]
-            indent = " " * (len(match["indent"]) + (0 if is_list_item else 2))
-            return match["start"] + self._scalar(slots[int(match["number"])], indent)
-
-        text = to_yaml([with_leaves(manifest, set_aside)])
-        line = rf"^(?P<start>(?P<indent>[ -]*).*?){stem}(?P<number>\d+)$"
-        return re.sub(line, put_back, text, flags=re.MULTILINE)
-
-    def _scalar(self, value: str | Text | Integer, indent: str) -> str:
-        if isinstance(value, Integer):
-            # With the sign the manifest is YAML even before the number is filled in.
-            return f"+{self._spell(value.input)}"
-        if isinstance(value, str):
-            escaped = json.dumps(value, ensure_ascii=False).replace("{{", r"\x7b\x7b")
-            return re.sub("[\x7f-\x9f\u2028\u2029\ufeff]", lambda m: f"\\u{ord(m[0]):04x}", escaped)
-        text = value.spelt(self._spell)
-        if set(inputs_in(value)) <= {RUN_ID, RUN_SUFFIX, WORKFLOW_NAME}:
-            return f'"{text}"'
-        lines = (f"{indent}{line}" if line else "" for line in text.removesuffix("\n").split("\n"))
-        return "\n".join(["|2+" if text.endswith("\n") else "|2-", *lines])
-
-    def _spell(self, each: Input) -> str:
-        return f"{{{{inputs.parameters.{each.name}}}}}" if each in self._inputs else each.name
+        return _filled(container)
 
 
-def _labelled(job: Object) -> Object:
-    job = copy.deepcopy(job)
-    roles = dig(job, "spec", "tfReplicaSpecs") or dig(job, "spec", "pytorchReplicaSpecs") or {}
-    holders = [job["spec"]] if job["apiVersion"] == "batch/v1" else roles.values()
-    for each in (job, *filter(None, (dig(holder, "template") for holder in holders))):
-        metadata = each["metadata"] = each.get("metadata") or {}
-        metadata["labels"] = (metadata.get("labels") or {}) | {
-            WORKFLOW_LABEL: Text((WORKFLOW_NAME,))
-        }
-    return job
+def _resource(step: ApplyStep) -> Object:
+    success, failure = step.conditions or (None, None)
+    resource = {
+        "action": "apply",
+        "setOwnerReference": step.is_owned,
+        "successCondition": success,
+        "failureCondition": failure,
+        "manifest": manifest_text(step, _in_template),
+    }
+    return _filled(resource)
 
 
-def _declared(each: Input) -> Object:
-    return {"name": each.name}
+def _loop_callers(stage: Loops) -> Iterable[Object]:
+    """`parallelism` counts the items under way, so each item applies its job and waits for it."""
+    calls = []
+    for loop in stage.loops:
+        call = _call(loop.steps[0] if len(loop.steps) == 1 else loop, is_in_loop=True)
+        calls.append(call | _filled({"withItems": loop.items if any(loop.items) else None}))
+    head = _head(stage.name, _needs(stage))
+    yield _filled(head | {"parallelism": stage.parallel, "steps": [calls]})
+    for loop in stage.loops:
+        if len(loop.steps) > 1:
+            # A DAG leaves fewer nodes in the workflow's status than steps do.
+            names = [step.name for step in loop.steps]
+            tasks = [
+                _call(step, "tasks", names) | _filled({"dependencies": names[:number][-1:]})
+                for number, step in enumerate(loop.steps)
+            ]
+            yield _head(loop.name, _needs(loop)) | {"dag": {"tasks": tasks}}
 
 
-def _with_default(each: Input) -> Object:
-    return {"name": each.name, "value": each.default}
+def _call(
+    callee: WorkflowStep | Loop | Loops,
+    scope: str = "steps",
+    siblings: Iterable[str] = (),
+    is_in_loop: bool = False,
+) -> Object:
+    """A step or task. It reads the outputs of its `siblings`, and all else from its inputs."""
+
+    def spell(variable: Variable) -> str:
+        if isinstance(variable, StepOutput) and variable.step in siblings:
+            return _tag(f"{scope}.{variable.step}.outputs", variable.name)
+        if isinstance(variable, ItemField) and is_in_loop:
+            return f"{{{{item.{variable.name}}}}}"
+        return _in_template(variable)
+
+    needs = _needs(callee) if isinstance(callee, Loop | Loops) else _passed(callee.variables)
+    arguments = _parameters({"name": _parameter(each), "value": spell(each)} for each in needs)
+    call: Object = {"name": callee.name, "template": callee.name, "arguments": arguments}
+    if isinstance(callee, WorkflowStep) and (when := callee.when):
+        call["when"] = f"'{spell(when.output)}' == '{when.value.spelt(spell)}'"
+    if isinstance(callee, Loops) and callee.may_fail:
+        call["continueOn"] = {"failed": True, "error": True}
+    return _filled(call)
+
+
+def _needs(caller: Loop | Loops) -> list[Variable]:
+    """What a template that calls others must be given."""
+    if isinstance(caller, Loops):
+        found = (each for loop in caller.loops for each in _needs(loop))
+        return _passed(each for each in found if not isinstance(each, ItemField))
+    used = [each for step in caller.steps for each in step.variables]
+    for when in filter(None, (step.when for step in caller.steps)):
+        used += [when.output, *variables_in(when.value)]
+    own = [step.name for step in caller.steps]
+    return _passed(each for each in used if not (isinstance(each, StepOutput) and each.step in own))
+
+
+def _passed(variables: Iterable[Variable]) -> list[Variable]:
+    """Without those that Argo knows everywhere."""
+    return [each for each in dict.fromkeys(variables) if each not in (RUN_ID, WORKFLOW_NAME)]
+
+
+def _parameter(variable: Variable) -> str:
+    return f"tfgen_item_{variable.name}" if isinstance(variable, ItemField) else variable.name
+
+
+def _in_template(variable: Variable) -> str:
+    return _tag("inputs", _parameter(variable)) if _passed([variable]) else variable.name
+
+
+def _tag(scope: str, name: str) -> str:
+    return f"{{{{{scope}.parameters.{name}}}}}"
+
+
+def _spelt(value: str | Text) -> str:
+    return value if isinstance(value, str) else value.spelt(_in_template)
+
+
+def _head(name: str, inputs: Sequence[Variable]) -> Object:
+    return _filled({"name": name, "inputs": _parameters({"name": _parameter(v)} for v in inputs)})
+
+
+def _arguments(variables: Iterable[Variable]) -> Object:
+    return _parameters({"name": each.name, "value": _in_template(each)} for each in variables)
+
+
+def _with_default(variable: Variable) -> Object:
+    return {"name": variable.name, "value": variable.default if isinstance(variable, Input) else ""}
 
 
 def _parameters(parameters: Iterable[Object]) -> Object:

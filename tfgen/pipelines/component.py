@@ -1,5 +1,7 @@
-"""What the KFP v2 component runs. Its source follows the launcher's there, less these imports."""
+"""What the KFP v2 component runs. Its source is pasted there, with the launcher's."""
 
+import base64
+import gzip
 import json
 import re
 from collections.abc import Sequence
@@ -15,20 +17,51 @@ from tfgen.workloads.naming import for_run, name_for_run
 from tfgen.workloads.objects import LaunchError, Object, to_stderr
 from tfgen.workloads.results import Outcome
 
+# In a template, a map with one of these keys stands for a variable, or for text made of parts.
+VARIABLE_KEY = "tfgen.dev/variable"
+PARTS_KEY = "tfgen.dev/parts"
+
+
+def unpack_objects(packed: str, inputs: Object) -> list[Object]:
+    """One object for each item of each template, in the job file's order."""
+
+    def filled(value: Any, variables: Object) -> Any:
+        if isinstance(value, list):
+            return [filled(each, variables) for each in value]
+        if not isinstance(value, dict):
+            return value
+        if VARIABLE_KEY in value:
+            return variables[value[VARIABLE_KEY]]
+        if PARTS_KEY in value:
+            return "".join(map(str, filled(value[PARTS_KEY], variables)))
+        return {key: filled(each, variables) for key, each in value.items()}
+
+    found = [
+        filled(template, inputs | {f"item.{key}": value for key, value in item.items()})
+        for template in json.loads(gzip.decompress(base64.b64decode(packed)))
+        for item in template.pop("items", [{}])
+    ]
+    return [each["object"] for each in sorted(found, key=lambda each: each["position"])]
+
 
 def as_output(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
 
 
-def with_suffix(run_id: str, suffix: str, refused: str, advice: str) -> str:
-    if re.search(refused, suffix):
-        raise LaunchError(f"run_suffix is `{suffix}`, and must be {advice}")
-    return run_id + suffix
+def with_suffixes(run_id: str, suffixes: list[str], refused: str, advice: str) -> list[str]:
+    for suffix in suffixes:
+        if re.search(refused, suffix):
+            raise LaunchError(f"run_suffix is `{suffix}`, and must be {advice}")
+    return [run_id + suffix for suffix in suffixes]
 
 
 def outputs_of(outcome: Outcome, names: Sequence[str]) -> tuple[str, ...]:
     chosen = outcome.best or outcome.jobs[0]
-    jobs = [{"name": j.name, "values": j.values, "outputs": j.outputs} for j in outcome.jobs]
+    jobs = [
+        {"name": job.name, "values": job.values, "state": job.state, "outputs": job.outputs}
+        | ({"error": job.error.partition("\n")[0]} if job.error else {})
+        for job in outcome.jobs
+    ]
     found = {"best_values": chosen.values, "sweep_results": jobs} | chosen.outputs
     return tuple(as_output(found[name]) for name in names)
 

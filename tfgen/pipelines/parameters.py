@@ -9,7 +9,7 @@ from typing import Any
 from tfgen.documents import Object, dig, leaves
 from tfgen.findings import InputError, Location, declare_rule, format_path
 from tfgen.phrases import quoted
-from tfgen.pipelines.inputs import Input, Integer, Text, with_leaves
+from tfgen.pipelines.placeholders import Input, Integer, Text, Variable, with_leaves
 
 # Takes values for some parameters, and gives the objects.
 Render = Callable[[Mapping[str, str]], list[Object]]
@@ -31,7 +31,7 @@ def with_inputs(
         return plain, plain
     text = json.dumps(plain)
     unused = (str(number) for number in count(7351, 2) if str(number) not in text)
-    stand_ins = dict(zip(unused, inputs, strict=False))
+    stand_ins = {_stand_in(each, word): each for word, each in zip(unused, inputs, strict=False)}
     if problem := _problem(render, plain, stand_ins):
         alone = {each: _problem(render, plain, {word: each}) for word, each in stand_ins.items()}
         blamed = {each: why for each, why in alone.items() if why} or {next(iter(inputs)): problem}
@@ -41,6 +41,12 @@ def with_inputs(
         )
     varied = _varied(render, stand_ins)
     return with_leaves(varied, lambda leaf: _slot(leaf, stand_ins)), varied
+
+
+def _stand_in(parameter: Input, number: str) -> str:
+    """It keeps the default's `$(NAME)` references, which decide the order of a pod's variables."""
+    references = "".join(re.findall(r"\$\([-.\w]+\)", parameter.default))
+    return f"{number}{references}"
 
 
 def _varied(render: Render, stand_ins: dict[str, Input]) -> list[Object]:
@@ -68,7 +74,9 @@ def _problem(render: Render, plain: list[Object], stand_ins: dict[str, Input]) -
 def _slot(leaf: Any, stand_ins: dict[str, Input]) -> Any:
     if type(leaf) is int and str(leaf) in stand_ins:
         return Integer(stand_ins[str(leaf)])
-    pieces = re.split(f"({'|'.join(stand_ins)})", leaf) if isinstance(leaf, str) else []
+    pieces = (
+        re.split(f"({'|'.join(map(re.escape, stand_ins))})", leaf) if isinstance(leaf, str) else []
+    )
     if len(pieces) > 1:
         return Text(tuple(stand_ins.get(piece, piece) for piece in pieces if piece))
     return leaf
@@ -76,7 +84,9 @@ def _slot(leaf: Any, stand_ins: dict[str, Input]) -> Any:
 
 def _agrees(slot: Any, plain: Any) -> bool:
     if isinstance(slot, Integer):
-        return type(plain) is int and slot.input.default == str(plain)
-    return bool(
-        plain == (slot.spelt(lambda each: each.default) if isinstance(slot, Text) else slot)
-    )
+        return type(plain) is int and _default(slot.variable) == str(plain)
+    return bool(plain == (slot.spelt(_default) if isinstance(slot, Text) else slot))
+
+
+def _default(variable: Variable) -> str:
+    return variable.default if isinstance(variable, Input) else ""

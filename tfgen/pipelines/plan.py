@@ -1,202 +1,226 @@
 """The steps that run the work under an Argo controller, for Argo and Kubeflow Pipelines v1."""
 
-import base64
-import copy
-import hashlib
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
 
-from tfgen.checks.rules.hosts.lifetime import SAFE_TTL_SECONDS
 from tfgen.documents import Object, dig
-from tfgen.findings import Finding
-from tfgen.pipelines.helpers import OUTPUT_FOLDER, Script, state_program
-from tfgen.pipelines.inputs import LONGEST_SUFFIX, RUN_ID, RUN_ID_LENGTH, RUN_SUFFIX, Text
-from tfgen.pipelines.kinds import CONDITIONS, Conditions, pod_selector, reference
-from tfgen.pipelines.limits import Limit, input_check, suffix_limit
-from tfgen.pipelines.work import Item, Work
-from tfgen.workloads.kinds import is_job
-from tfgen.workloads.naming import LONGEST_LABEL, name_limit, runtime_of
+from tfgen.findings import raise_on_errors
+from tfgen.pipelines import refusals
+from tfgen.pipelines.job_state import conditions_for, state_program
+from tfgen.pipelines.loops import fold, item_labels
+from tfgen.pipelines.placeholders import Integer, StepOutput, Text
+from tfgen.pipelines.rbac import api_resource
+from tfgen.pipelines.run_names import RUN_LABEL, RunNames
+from tfgen.pipelines.steps import ApplyStep, Loop, Loops, Plan, ScriptStep, When, WorkflowStep
+from tfgen.pipelines.text_limits import Limit, default_faults, input_check, suffix_limit
+from tfgen.pipelines.work import Resource, Work
+from tfgen.workloads.kinds import KINDS, is_job
+from tfgen.workloads.steps import RESULTS_VARIABLE, STEP_ID, WHEN, step_name
 
-RETRIES = 5
-RETRY_SECONDS = 10
-_HASH_LENGTH = 5
-_SHORTEST_STEM = len("a-") + _HASH_LENGTH
-
-
-@dataclass(frozen=True)
-class Resource:
-    """A step that is a resource template. `outputs` maps names to JSONPath queries."""
-
-    name: str
-    item: Item
-    manifest: Object
-    action: str = "apply"
-    is_owned: bool = False
-    conditions: Conditions = field(default_factory=Conditions)
-    outputs: dict[str, str] = field(default_factory=dict)
-    timeout: int | None = None
+Stage = WorkflowStep | Loops
+# Takes a step's name, a resource and its `_member`, either of which may stand for several.
+StepMaker = Callable[[str, Resource, Object], list[WorkflowStep]]
 
 
-Step = Resource | Script
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The steps of a stage run side by side. The last stage is one step, which has the outputs.
-
-    `finish` runs after them however they end.
-    """
-
-    stages: list[list[Step]]
-    finish: Script
-
-    @property
-    def steps(self) -> list[Step]:
-        return [step for stage in self.stages for step in stage]
-
-
-def plan_for(work: Work, text_limit: Limit, *, takes_suffix: bool) -> Plan:
-    length = suffix_length(work) if takes_suffix else None
-    planner = _Planner(work, length)
-    check = input_check(work, text_limit, None if length is None else suffix_limit(length))
-    stages: list[list[Step]] = [[check]] if check.arguments else []
-    # One at a time: an object may need the one before it.
-    stages += [[planner.companion(item)] for item in work.companions]
-    for item in work.prepare_steps:
-        label = item.plain["metadata"]["labels"]["tfgen.dev/prepare-step"]
-        stages.append([planner.job(item, f"prepare-{label}")])
-    names = [f"train-{n + 1}" for n in range(len(work.jobs))] if work.is_sweep else ["train"]
-    jobs = [planner.job(item, name) for item, name in zip(work.jobs, names, strict=True)]
-    stages.append([*jobs])
-    if unwatched := [job for job in jobs if not job.conditions.success]:
-        stages.append([planner.wait(job) for job in unwatched])
-        stages += [[planner.query(unwatched[0])]] if work.queries else []
-    if work.trainer_outputs or work.is_sweep:
-        stages.append([planner.results()])
-    return Plan(stages, planner.finish())
-
-
-def plan_faults(work: Work) -> Iterator[Finding]:
-    """Settings that would end a job, or take it away, before its step has seen it through."""
-    for job in work.per_run:
-        for section in (("spec",), ("spec", "runPolicy")):
-            path = (*section, "ttlSecondsAfterFinished")
-            if isinstance(ttl := dig(job.plain, *path), int) and ttl < SAFE_TTL_SECONDS:
-                message = f"a TTL of {ttl} seconds can delete the job before its step sees it end"
-                yield job.refusal(path, message, f"Make it at least {SAFE_TTL_SECONDS} seconds.")
-        if dig(job.plain, "metadata", "ownerReferences"):
-            message = "the job names an owner, and the step makes its workflow the owner"
-            yield job.refusal(("metadata", "ownerReferences"), message, "Remove `ownerReferences`.")
-        if _room_for_name(job, work) < _SHORTEST_STEM:
-            message = "the role names leave no room for a run id in the job's name"
-            yield job.refusal(("metadata", "name"), message, "Shorten the longest role name.")
-
-
-def suffix_length(work: Work) -> int:
-    """Less than usual where long role names leave little room, as those of a JobSet do."""
-    spare = (_room_for_name(job, work) - _SHORTEST_STEM for job in work.per_run)
-    return max(min([LONGEST_SUFFIX, *spare]), 0)
-
-
-def _room_for_name(job: Item, work: Work) -> int:
-    others = [each.largest for each in work.items]
-    limit = name_limit(job.largest, others) if is_job(job.plain) else LONGEST_LABEL
-    return limit - RUN_ID_LENGTH - 1
-
-
-def _name_for_run(name: str, room: int, suffix_length: int | None) -> Text:
-    """A name that is cut ends in a hash of the whole, which keeps a sweep's jobs apart."""
-    room -= suffix_length or 0
-    if len(name) > room:
-        digest = base64.b32encode(hashlib.sha256(name.encode()).digest()).decode().lower()
-        name = f"{name[: room - _HASH_LENGTH - 1].rstrip('-.')}-{digest[:_HASH_LENGTH]}"
-    return Text((f"{name}-", RUN_ID, *([] if suffix_length is None else [RUN_SUFFIX])))
+def plan_for(work: Work, names: RunNames, text_limit: Limit) -> Plan:
+    """Raises InputError for what a workflow cannot run."""
+    faults = [*refusals.workflow_faults(work), *names.faults(), *default_faults(work, text_limit)]
+    raise_on_errors(faults)
+    suffix = suffix_limit(names.suffix_length) if names.takes_suffix else None
+    check = input_check(work, text_limit, suffix)
+    planner = _Planner(work, names)
+    before = [*([check] if check.arguments else []), *planner.companions(), *planner.prepare()]
+    *training, result = planner.training()
+    assert not isinstance(result, Loops)
+    return Plan([*before, *training, result, *planner.after(result)], result, planner.finish())
 
 
 class _Planner:
-    def __init__(self, work: Work, suffix_length: int | None) -> None:
+    def __init__(self, work: Work, names: RunNames) -> None:
         self._work = work
-        self._taken = {"check-inputs", "results", "finish"}
-        self._names = {
-            job.document: _name_for_run(job.name, _room_for_name(job, work), suffix_length)
-            for job in work.per_run
-        }
-        # A runtime that is made for one job is named and owned as that job is.
-        plain = [each.plain for each in work.items]
-        for job in work.jobs:
-            runtime = runtime_of(job.plain, plain)
-            for item in work.companions:
-                if item.plain is runtime:
-                    room = LONGEST_LABEL - RUN_ID_LENGTH - 1
-                    self._names[item.document] = _name_for_run(item.name, room, suffix_length)
+        self._names = names
+        self._taken = {"main", "run", "check-inputs", "results", "outputs", "finish"}
+        self._kinds = {each.plain["kind"]: each.plain for each in work.per_run}
+        labels = {name: KINDS[name].name_label for name, job in self._kinds.items() if is_job(job)}
+        self._job_env = {"STATE": state_program(work), "NAME_LABELS": json.dumps(labels)}
 
-    def companion(self, item: Item) -> Resource:
-        kind = "claim" if item.plain["kind"] == "PersistentVolumeClaim" else item.plain["kind"]
-        is_per_run = item.document in self._names
-        name = self._step_name(f"{kind}-{item.name}")
-        return Resource(name, item, self._renamed(item), is_owned=is_per_run)
-
-    def job(self, item: Item, name: str) -> Resource:
-        work = self._work
-        own = Conditions(work.success, work.failure)
-        conditions = own if work.success else CONDITIONS[item.plain["kind"]]
-        has_outputs = conditions.success and item is work.jobs[0]
-        return Resource(
-            self._step_name(name),
-            item,
-            self._renamed(item),
-            is_owned=item.document in self._names,
-            conditions=conditions,
-            outputs=work.queries if has_outputs else {},
-            timeout=work.time_allowed(item),
-        )
-
-    def wait(self, job: Resource) -> Script:
-        arguments: list[str | Text] = [state_program(self._work), self._reference(job.item)]
-        return Script(f"wait-for-{job.name}", "wait", arguments, timeout=job.timeout)
-
-    def query(self, job: Resource) -> Resource:
-        manifest = {key: job.manifest[key] for key in ("apiVersion", "kind")}
-        manifest["metadata"] = {"name": self._names[job.item.document]}
-        return Resource("results", job.item, manifest, "get", outputs=self._work.queries)
-
-    def results(self) -> Script:
-        work = self._work
-        output, is_highest = work.best or ("", True)
-        names = json.dumps(work.trainer_outputs)
-        arguments: list[str | Text] = [OUTPUT_FOLDER, names, output, "1" if is_highest else "-1"]
-        for job in work.jobs:
-            selector = pod_selector(job.plain, self._names[job.document], deciding=True)
-            arguments += [self._reference(job), selector]
-        files = {name: f"{OUTPUT_FOLDER}/{name}" for name in work.outputs}
-        return Script("results", "results", arguments, files)
-
-    def finish(self) -> Script:
-        arguments: list[str | Text] = [state_program(self._work)]
-        for job in self._work.per_run:
-            arguments += [self._reference(job), pod_selector(job.plain, self._names[job.document])]
-        return Script("finish", "finish", arguments)
-
-    def _reference(self, job: Item) -> Text:
-        return reference(job.plain, self._names[job.document])
-
-    def _renamed(self, item: Item) -> Object:
-        manifest = copy.deepcopy(item.manifest)
-        if name := self._names.get(item.document):
-            manifest["metadata"].pop("generateName", None)
-            manifest["metadata"]["name"] = name
-        runtime = runtime_of(item.plain, [each.plain for each in self._work.companions])
+    def companions(self) -> Iterator[Stage]:
+        """One at a time, since an object may need the one before it; in a sweep, by kind."""
+        groups = defaultdict(list)
         for each in self._work.companions:
-            if each.plain is runtime:
-                manifest["spec"]["runtimeRef"]["name"] = self._names[each.document]
-        return manifest
+            kind = each.plain["kind"].replace("PersistentVolumeClaim", "claim")
+            groups[kind if self._work.is_sweep else f"{kind}-{each.name}"].append(each)
+        for name, group in groups.items():
+            yield from self._for_each(name, group, lambda *given: [self._apply(*given)])
+
+    def prepare(self) -> Iterator[Stage]:
+        for name, group in groupby(self._work.prepare_steps, lambda each: step_name(each.plain)):
+            yield from self._for_each(f"prepare-{name}", list(group), self._run)
+
+    def training(self) -> Iterator[Stage]:
+        """The last stage has the outputs."""
+        work = self._work
+        if not work.is_sweep:
+            yield from self._for_each("train", work.jobs, self._only_job)
+            return
+        # Each job's step leaves its result here, where it outlasts the job and a failed run.
+        metadata = {"name": self._names.run, "labels": {RUN_LABEL: self._names.run}}
+        record = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+        yield ApplyStep(self._step_name("record"), record, work.jobs[0], is_owned=True)
+        [loops] = self._for_each("train", work.jobs, self._job_of_sweep)
+        assert isinstance(loops, Loops)
+        yield loops._replace(may_fail=True)
+        output, is_highest_best = work.ranking or ("", True)
+        env = {"RANK_BY": output, "SIGN": "1" if is_highest_best else "-1"}
+        env |= {"COUNT": str(len(work.jobs)), "OUTPUTS": json.dumps(work.trainer_outputs)}
+        yield self._publishing(ScriptStep("results", "results", self._record_env() | env))
+
+    def after(self, result: WorkflowStep) -> Iterator[Stage]:
+        """Of a step's variants in a sweep, `result` names the one that belongs to the best job."""
+        for number, group in enumerate(self._work.after_step_variants, 1):
+            chosen = StepOutput(f"tfgen_after_{number}", result.name)
+
+            def run(name: str, step: Resource, member: Object, chosen: StepOutput = chosen) -> Any:
+                when = When(chosen, _text(member["manifest"]["metadata"]["annotations"][STEP_ID]))
+                manifest = _with_results(member["manifest"], result.name)
+                steps = self._run(name, step, member | {"manifest": manifest})
+                return [replace(each, when=when) for each in steps]
+
+            yield from self._for_each(f"after-{step_name(group[0].plain)}", group, run)
+
+    def finish(self) -> ScriptStep:
+        resources = ",".join(map(_kubectl_name, self._kinds.values()))
+        env: dict[str, str | Text] = {**self._job_env, "RESOURCES": resources}
+        env |= {"IS_SWEEP": "true"} if self._work.is_sweep else {}
+        return ScriptStep("finish", "finish", env, [self._names.run])
+
+    def _for_each(self, wanted: str, group: Sequence[Resource], make: StepMaker) -> list[Stage]:
+        name = self._step_name(wanted)
+        members = [self._member(each) for each in group]
+        if len(group) == 1:
+            return [*make(name, group[0], members[0])]
+        is_training = group is self._work.jobs
+        if is_training:
+            members = [each | {"index": index} for index, each in enumerate(members)]
+        labels = [item_labels(each.plain) | {"index": n} for n, each in enumerate(group)]
+        loops: list[Loop] = []
+        for template, items, positions in fold(members, labels):
+            own = self._step_name(f"{name}-{len(loops) + 1}")
+            steps = make(self._step_name(f"apply-{own}"), group[positions[0]], template)
+            loops.append(Loop(own, steps, items))
+        return [Loops(name, loops, self._work.trials.parallel)]
+
+    def _member(self, resource: Resource) -> Object:
+        """All that its steps need and that may differ within a loop."""
+        job = resource.plain
+        labels = KINDS[job["kind"]].deciding_labels(job) if is_job(job) else {}
+        selector = "".join(f"{key}={value}," for key, value in labels.items())
+        return {"manifest": self._names.renamed(resource), "deciding_pod": selector}
+
+    def _apply(self, name: str, resource: Resource, member: Object) -> ApplyStep:
+        return ApplyStep(name, member["manifest"], resource, self._names.is_per_run(resource))
+
+    def _run(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
+        """One pod where Argo's own waiting will do, and otherwise a script after it."""
+        apply = self._apply(name, job, member)
+        conditions = conditions_for(job.plain["kind"], self._work)
+        if conditions and not self._work.timeout and not _needs_script(member["manifest"]):
+            return [replace(apply, conditions=conditions)]
+        return [apply, self._wait(name, job, member, [])]
+
+    def _only_job(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
+        work = self._work
+        apply, *wait = self._run(name, job, member)
+        if not (wait or work.trainer_outputs or work.after_steps):
+            return [replace(apply, outputs=work.queries)]  # type: ignore[arg-type]
+        script = self._wait(name, job, member, work.trainer_outputs)
+        queries: list[str | Text] = [word for pair in work.queries.items() for word in pair]
+        return [
+            self._apply(name, job, member),
+            self._publishing(replace(script, arguments=queries)),
+        ]
+
+    def _job_of_sweep(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
+        wait = self._wait(name, job, member, self._work.trainer_outputs)
+        env = wait.env | {"RECORD": self._names.run, "INDEX": _text(member["index"])}
+        steps: list[WorkflowStep] = [self._apply(name, job, member), replace(wait, env=env)]
+        parallel, max_failed = self._work.trials
+        if not parallel or parallel + max_failed >= len(self._work.jobs):
+            return steps  # every job has started before too many can have failed
+        name = f"may-start-{name.removeprefix('apply-')}"
+        gate = ScriptStep(name, "may-start", self._record_env(), outputs=["tfgen_start"])
+        when = When(StepOutput("tfgen_start", name), _text("start"))
+        return [gate, *(replace(each, when=when) for each in steps)]
+
+    def _wait(self, name: str, job: Resource, member: Object, outputs: list[str]) -> ScriptStep:
+        own_name = _text(member["manifest"]["metadata"]["name"])
+        env: dict[str, str | Text] = {
+            "JOB": Text((f"{_kubectl_name(job.plain)}/", *own_name.parts)),
+            **self._job_env,
+            "OUTPUTS": json.dumps(outputs),
+        }
+        if outputs:
+            env |= {"DECIDING_POD": member["deciding_pod"], "TRAINERS": _trainer_names()}
+        if self._work.timeout:
+            env["TIMEOUT"] = str(self._work.timeout)
+        return ScriptStep(f"wait-for-{name.removeprefix('apply-')}", "wait", env)
+
+    def _record_env(self) -> dict[str, str | Text]:
+        return {"RECORD": self._names.run, "MAX_FAILED": str(self._work.trials.max_failed)}
+
+    def _publishing(self, step: ScriptStep) -> ScriptStep:
+        """The step, giving the pipeline's outputs and what the after steps need."""
+        conditions = {
+            number: dig(first.manifest, "metadata", "annotations", WHEN) or ""
+            for number, (first, *_) in enumerate(self._work.after_step_variants, 1)
+        }
+        own = ["tfgen_results", *(f"tfgen_after_{n}" for n in conditions)] if conditions else []
+        env = step.env | {f"WHEN_{number}": text for number, text in conditions.items()}
+        return replace(step, env=env, outputs=[*self._work.outputs, *own])
 
     def _step_name(self, wanted: str) -> str:
-        name = stem = re.sub("[^a-z0-9]+", "-", wanted.lower())[:50].rstrip("-")
+        name = re.sub("[^a-z0-9]+", "-", wanted.lower())[:50].rstrip("-")
         while name in self._taken:
-            name = f"{stem}-{len(self._taken)}"
-            stem = name
+            name = f"{name}-{len(self._taken)}"
         self._taken.add(name)
         return name
+
+
+def _needs_script(job: Object) -> bool:
+    """A retry of a resource template would start again a job that its TTL has removed. Nor can
+    it restart an evicted TFJob, or time the operator's deadline from the end of a queue."""
+    policy = dig(job, "spec", "runPolicy") or {}
+    has_ttl = any("ttlSecondsAfterFinished" in each for each in (policy, job.get("spec") or {}))
+    return has_ttl or any(policy.get(key) for key in ("activeDeadlineSeconds", "backoffLimit"))
+
+
+def _with_results(step: Object, source: str) -> Object:
+    """As `workloads.steps.with_results`, for outputs that an earlier step gives."""
+    spec = {key: value for key, value in step["spec"].items() if key != "suspend"}
+    pod = spec["template"]["spec"]
+    first, *others = pod["containers"]
+    results = {"name": RESULTS_VARIABLE, "value": Text((StepOutput("tfgen_results", source),))}
+    pod = pod | {"containers": [first | {"env": [results, *first.get("env", [])]}, *others]}
+    return step | {"spec": spec | {"template": spec["template"] | {"spec": pod}}}
+
+
+def _trainer_names() -> str:
+    """The containers that may hold the outputs. A JobSet has that of the kind it was made from."""
+    layouts = (kind.replicas for kind in KINDS.values())
+    return ",".join([*(each.container for each in layouts if each and each.container), "node"])
+
+
+def _kubectl_name(manifest: Object) -> str:
+    """For example `tfjobs.kubeflow.org`."""
+    return ".".join(filter(None, reversed(api_resource(manifest))))
+
+
+def _text(value: str | int | Text | Integer) -> Text:
+    if isinstance(value, Integer):
+        return Text((value.variable,))
+    return value if isinstance(value, Text) else Text((str(value),))

@@ -1,18 +1,21 @@
 """What a pipeline has to run, whatever its format."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
 
-from tfgen.documents import Document, Object, dig, leaves
+from tfgen.documents import Document, Object, leaves
 from tfgen.findings import Finding, Location, declare_rule
-from tfgen.pipelines.inputs import Input, Integer
-from tfgen.workloads.kinds import KINDS, is_claim, is_job, is_prepare_step
+from tfgen.pipelines.placeholders import Input, Integer, Variable
+from tfgen.workloads.kinds import is_claim, is_prepare_step
+from tfgen.workloads.objects import annotation
 from tfgen.workloads.results import output_names
+from tfgen.workloads.steps import STEP_ID, is_after_step, is_training_job, step_ids
+from tfgen.workloads.sweeps import Trials, sweep_name, trials_of
 
 SWEEP_RESULTS = "sweep_results"
 BEST_VALUES = "best_values"
-# Lets the job's own deadline, and the reason that it gives, come first.
-GRACE_SECONDS = 60
 
 UNSUPPORTED = declare_rule(
     "pipeline-unsupported",
@@ -22,15 +25,19 @@ UNSUPPORTED = declare_rule(
 )
 
 
-class Item(NamedTuple):
-    """One object: as `generate` gives it, with inputs in place, and with its largest counts."""
+@dataclass(frozen=True, eq=False)
+class Resource:
+    """One object of the job file."""
 
     document: Document
+    # The object with placeholders where the pipeline's inputs go.
     manifest: Object
+    # The object with a four-digit number for each input, to see how long its pods' names get.
     largest: Object
 
     @property
     def plain(self) -> Object:
+        """The object as `generate` gives it."""
         plain: Object = self.document.data
         return plain
 
@@ -43,62 +50,84 @@ class Item(NamedTuple):
         return UNSUPPORTED.at(self.document.locate(path), message, fix)
 
 
-class Best(NamedTuple):
+class Ranking(NamedTuple):
+    """How to choose the best job of a sweep."""
+
     output: str
-    is_highest: bool
+    is_highest_best: bool
 
 
 @dataclass(frozen=True)
 class Work:
-    """With `success`, the last item is the one to wait for, and may be of any kind."""
+    """With `success`, the last resource is the one to wait for, and may be of any kind."""
 
-    name: str
-    items: list[Item]
+    resources: list[Resource]
     inputs: dict[Input, Location] = field(default_factory=dict)
     success: str | None = None
     failure: str | None = None
     # Outputs that are JSONPath queries on the object, by name.
     queries: dict[str, str] = field(default_factory=dict)
-    best: Best | None = None
+    ranking: Ranking | None = None
     timeout: int | None = None
 
     @property
-    def jobs(self) -> list[Item]:
+    def name(self) -> str:
+        return sweep_name(self.jobs[-1].plain) or self.jobs[-1].name
+
+    @cached_property
+    def jobs(self) -> list[Resource]:
         if self.success:
-            return self.items[-1:]
-        return [
-            each for each in self.items if is_job(each.plain) and not is_prepare_step(each.plain)
-        ]
+            return self.resources[-1:]
+        return [each for each in self.resources if is_training_job(each.plain)]
 
-    @property
-    def prepare_steps(self) -> list[Item]:
-        return [each for each in self.items if is_prepare_step(each.plain) and not self.success]
+    @cached_property
+    def prepare_steps(self) -> list[Resource]:
+        return [each for each in self.resources if is_prepare_step(each.plain) and not self.success]
 
-    @property
-    def per_run(self) -> list[Item]:
+    @cached_property
+    def after_steps(self) -> list[Resource]:
+        return [each for each in self.resources if is_after_step(each.plain) and not self.success]
+
+    @cached_property
+    def after_step_variants(self) -> list[list[Resource]]:
+        """For the first after step, the second and so on, the Jobs that the sweep makes of it."""
+        by_id = {annotation(each.plain, STEP_ID): each for each in self.after_steps}
+        rows = [step_ids(job.plain, "after") for job in self.jobs]
+        columns = (dict.fromkeys(column) for column in zip_longest(*rows))
+        found = ([by_id[each] for each in column if each in by_id] for column in columns)
+        return list(filter(None, found))
+
+    @cached_property
+    def per_run(self) -> list[Resource]:
         """What is named for the run, and ends with it. A claim never is, even if it is awaited."""
-        return [each for each in self.prepare_steps + self.jobs if not is_claim(each.plain)]
+        awaited = self.prepare_steps + self.jobs + self.after_steps
+        return [each for each in awaited if not is_claim(each.plain)]
 
-    @property
-    def companions(self) -> list[Item]:
-        awaited = {each.document for each in self.jobs + self.prepare_steps}
-        return [each for each in self.items if each.document not in awaited]
+    @cached_property
+    def companions(self) -> list[Resource]:
+        awaited = {*self.prepare_steps, *self.jobs, *self.after_steps}
+        return [each for each in self.resources if each not in awaited]
 
     @property
     def namespace(self) -> str | None:
         namespace: str | None = self.jobs[0].plain["metadata"].get("namespace")
         return namespace
 
-    @property
-    def integers(self) -> set[Input]:
-        slots = (leaf for each in self.items for _, leaf in leaves(each.manifest))
-        return {slot.input for slot in slots if isinstance(slot, Integer)}
+    @cached_property
+    def integers(self) -> set[Variable]:
+        """The inputs that fill number fields."""
+        manifests = [each.manifest for each in self.resources] if self.inputs else []
+        return {leaf.variable for _, leaf in leaves(manifests) if isinstance(leaf, Integer)}
 
     @property
     def is_sweep(self) -> bool:
         return len(self.jobs) > 1
 
     @property
+    def trials(self) -> Trials:
+        return trials_of(self.jobs[0].plain)
+
+    @cached_property
     def trainer_outputs(self) -> list[str]:
         """What every job writes to $TFGEN_OUTPUTS."""
         first, *others = (output_names(job.plain) for job in self.jobs)
@@ -108,14 +137,5 @@ class Work:
     def outputs(self) -> list[str]:
         if not self.is_sweep:
             return [*self.queries, *self.trainer_outputs]
-        return [*self.trainer_outputs, BEST_VALUES, SWEEP_RESULTS] if self.best else [SWEEP_RESULTS]
-
-    def time_allowed(self, job: Item) -> int | None:
-        """How long a step waits for the job."""
-        deadline = deadline_of(job.plain)
-        limits = [self.timeout, deadline and deadline + GRACE_SECONDS]
-        return min(filter(None, limits), default=None)
-
-
-def deadline_of(job: Object) -> Any:
-    return dig(KINDS[job["kind"]].timed_part(job), "activeDeadlineSeconds") if is_job(job) else None
+        best = [*self.trainer_outputs, BEST_VALUES] if self.ranking else []
+        return [*best, SWEEP_RESULTS]

@@ -34,7 +34,7 @@ _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 _KEY = re.compile(rf"(?:{_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_NAME}")
 _VALUE = re.compile(f"(?:{_NAME})?")
-_OPERATORS: dict[str, Operator] = {
+_OPERATOR_BY_SIGN: dict[str, Operator] = {
     **dict.fromkeys(("=", "==", "in"), "in"),
     **dict.fromkeys(("!=", "notin"), "notin"),
     ">": ">",
@@ -109,7 +109,7 @@ def _clause(text: str) -> Clause:
         raise ConditionError(f"{quoted(key)} is not a dotted path of at most 63 characters")
     if match["absent"]:
         return Clause(text, key, "absent")
-    operator = _OPERATORS[match["sign"] or match["word"] or ""]
+    operator = _OPERATOR_BY_SIGN[match["sign"] or match["word"] or ""]
     if operator == "exists":
         return Clause(text, key, operator)
     values = tuple(value.strip() for value in (match["value"] or match["values"] or "").split(","))

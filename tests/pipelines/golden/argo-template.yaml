@@ -58,12 +58,12 @@ spec:
         template: check-inputs
         arguments:
           parameters:
+          - name: run-suffix
+            value: '{{inputs.parameters.run-suffix}}'
           - name: workers
             value: '{{inputs.parameters.workers}}'
           - name: learning-rate
             value: '{{inputs.parameters.learning-rate}}'
-          - name: run-suffix
-            value: '{{inputs.parameters.run-suffix}}'
     - - name: claim-mnist-data
         template: claim-mnist-data
     - - name: prepare-download
@@ -76,14 +76,14 @@ spec:
         template: train
         arguments:
           parameters:
-          - name: workers
-            value: '{{inputs.parameters.workers}}'
-          - name: learning-rate
-            value: '{{inputs.parameters.learning-rate}}'
           - name: run-suffix
             value: '{{inputs.parameters.run-suffix}}'
-    - - name: results
-        template: results
+          - name: learning-rate
+            value: '{{inputs.parameters.learning-rate}}'
+          - name: workers
+            value: '{{inputs.parameters.workers}}'
+    - - name: wait-for-train
+        template: wait-for-train
         arguments:
           parameters:
           - name: run-suffix
@@ -92,23 +92,37 @@ spec:
       parameters:
       - name: accuracy
         valueFrom:
-          parameter: '{{steps.results.outputs.parameters.accuracy}}'
+          parameter: '{{steps.wait-for-train.outputs.parameters.accuracy}}'
       - name: model
         valueFrom:
-          parameter: '{{steps.results.outputs.parameters.model}}'
+          parameter: '{{steps.wait-for-train.outputs.parameters.model}}'
   - name: check-inputs
     inputs:
       parameters:
+      - name: run-suffix
       - name: workers
       - name: learning-rate
-      - name: run-suffix
     retryStrategy:
       limit: 5
       retryPolicy: Always
+      expression: lastRetry.exitCode != "3"
       backoff:
         duration: 10s
     container:
       image: docker.io/alpine/k8s:1.34.1
+      args:
+      - run-suffix
+      - '{{inputs.parameters.run-suffix}}'
+      - '"[^a-z0-9]|.{6}"'
+      - at most 5 lower-case letters and digits
+      - workers
+      - '{{inputs.parameters.workers}}'
+      - '"[^0-9]|\\A0.|\\A(?!.)|.{10}"'
+      - a whole number of at most nine digits
+      - learning-rate
+      - '{{inputs.parameters.learning-rate}}'
+      - '"[\u0001-\b\n-\u001f\u007f-\u009f\u2028\u2029\ufeff]"'
+      - one line with no control character
       command:
       - sh
       - -c
@@ -119,28 +133,16 @@ spec:
         while [ $# -gt 0 ]; do
           if jq -en --arg value "$2" --argjson pattern "$3" '$value | test($pattern)' >/dev/null; then
             echo "the input $1 must be $4" >&2
-            exit 1
+            exit 3
           fi
           shift 4
         done
       - check-inputs
-      args:
-      - workers
-      - '{{inputs.parameters.workers}}'
-      - '"[^0-9]|\\A0.|\\A(?!.)|.{10}"'
-      - a whole number of at most nine digits
-      - learning-rate
-      - '{{inputs.parameters.learning-rate}}'
-      - '"[\u0001-\b\n-\u001f\u007f-\u009f\u2028\u2029\ufeff]"'
-      - one line with no control character
-      - run-suffix
-      - '{{inputs.parameters.run-suffix}}'
-      - '"[^a-z0-9]|.{6}"'
-      - at most 5 lower-case letters and digits
   - name: claim-mnist-data
     retryStrategy:
       limit: 5
       retryPolicy: Always
+      expression: '!(string(lastRetry.message) matches "failure condition|has been deleted")'
       backoff:
         duration: 10s
     resource:
@@ -166,13 +168,12 @@ spec:
     inputs:
       parameters:
       - name: run-suffix
-    activeDeadlineSeconds: 7260
     retryStrategy:
       limit: 5
       retryPolicy: Always
+      expression: '!(string(lastRetry.message) matches "failure condition|has been deleted")'
       backoff:
         duration: 10s
-        maxDuration: 7260s
     resource:
       action: apply
       setOwnerReference: true
@@ -187,6 +188,7 @@ spec:
             argocd.argoproj.io/sync-wave: "0"
           labels:
             tfgen.dev/prepare-step: download
+            tfgen.dev/pipeline-run: "mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
             workflows.argoproj.io/workflow: "{{workflow.name}}"
           namespace: ml
         spec:
@@ -226,21 +228,18 @@ spec:
   - name: train
     inputs:
       parameters:
-      - name: workers
-      - name: learning-rate
       - name: run-suffix
-    activeDeadlineSeconds: 7260
+      - name: learning-rate
+      - name: workers
     retryStrategy:
       limit: 5
       retryPolicy: Always
+      expression: '!(string(lastRetry.message) matches "failure condition|has been deleted")'
       backoff:
         duration: 10s
-        maxDuration: 7260s
     resource:
       action: apply
       setOwnerReference: true
-      successCondition: status.completionTime
-      failureCondition: status.conditions.0.type==Failed,status.conditions.1.type==Failed,status.conditions.2.type==Failed,status.conditions.3.type==Failed,status.conditions.4.type==Failed,status.conditions.5.type==Failed
       manifest: |
         apiVersion: kubeflow.org/v1
         kind: TFJob
@@ -251,6 +250,7 @@ spec:
             tfgen.dev/outputs: accuracy,model
           namespace: ml
           labels:
+            tfgen.dev/pipeline-run: "mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
             workflows.argoproj.io/workflow: "{{workflow.name}}"
         spec:
           runPolicy:
@@ -337,85 +337,230 @@ spec:
                   - name: data
                     persistentVolumeClaim:
                       claimName: mnist-data
-  - name: results
+  - name: wait-for-train
     inputs:
       parameters:
       - name: run-suffix
     retryStrategy:
       limit: 5
       retryPolicy: Always
+      expression: lastRetry.exitCode != "3"
       backoff:
         duration: 10s
     container:
       image: docker.io/alpine/k8s:1.34.1
+      env:
+      - name: JOB
+        value: tfjobs.kubeflow.org/mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
+      - name: STATE
+        value: if any(.status.conditions[]?; .status == "True" and (.type | IN("Failed"))) then "failed" elif any(.status.conditions[]?; .status == "True" and (.type | IN("Complete", "Succeeded"))) then "succeeded" else "running" end
+      - name: NAME_LABELS
+        value: '{"Job": "batch.kubernetes.io/job-name", "TFJob": "training.kubeflow.org/job-name"}'
+      - name: OUTPUTS
+        value: '["accuracy", "model"]'
+      - name: DECIDING_POD
+        value: training.kubeflow.org/job-role=master,
+      - name: TRAINERS
+        value: tensorflow,pytorch,jax,xgboost,paddle,node
       command:
       - sh
       - -c
       - |
-        # Reads each job's outputs from its deciding pod's termination message, and picks the best job.
-        # Arguments: a folder for the outputs, their names, the one to rank by (or nothing), 1 if the
-        # highest is best or else -1, then each job and the selector of its deciding pod.
+        # Waits for JOB, starts it again if a pod was evicted, and reads its outputs. It never creates a
+        # job that is gone, so a retry of this step cannot train twice.
+        # STATE is a jq program. In a sweep, the result goes to the ConfigMap RECORD under INDEX.
         set -eu
-        mkdir -p "$1"
-        cd "$1"
-        names=$2 rank=$3 sign=$4
-        shift 4
-        : >.jobs
-        while [ $# -gt 0 ]; do
-          kubectl get "$1" --output=json >.job
-          kubectl get pods --selector="$2" --output=json >.pods
-          jq -c --slurpfile pods .pods --argjson names "$names" '
-            def fail($why): "\(.kind)/\(.metadata.name) succeeded, but \($why)\n" | halt_error(1);
-            def endings: $pods[0].items | sort_by(.metadata.creationTimestamp)[]
-              | ([.spec.containers[].name] | (map(select(IN("tensorflow", "pytorch", "node"))) + .)[0])
+        mkdir -p /tmp/outputs && cd /tmp/outputs
+        # About the job in the file .job. NAME_LABELS gives, by kind, the pods' label with the job's name.
+        list_pods() {
+          selector=$(jq -r '(env.NAME_LABELS | fromjson)[.kind] as $key
+            | if $key then "\($key)=\(.metadata.name)" else "" end' .job)
+          [ -n "$selector" ] || { echo '[]'; return; }
+          kubectl get pods --selector="${1:-}$selector" --output=json >.listed
+          # Without those that are left from before a restart.
+          jq --slurpfile job .job '.items | sort_by(.metadata.creationTimestamp)
+            | map(select(.metadata.creationTimestamp >= $job[0].metadata.creationTimestamp))' .listed
+        }
+        # An evicted pod is gone by the time that its job has failed. The operator blames a role, and
+        # either the role's own crashes would have been restarted, or no pod shows one.
+        was_evicted() {
+          list_pods >.pods
+          jq -e --slurpfile pods .pods '
+            (.status.conditions[]? | select(.type == "Failed").message
+              | capture("failed because [0-9]+ (?<role>\\w+) replica").role | ascii_downcase) as $role
+            | any(.spec[] | objects | to_entries[] | select(.key | ascii_downcase == $role);
+                .value.restartPolicy // "Never" | . != "Never")
+              or (.spec.runPolicy.cleanPodPolicy != "All" and all($pods[0][];
+                .status.phase != "Failed" or .metadata.deletionTimestamp or .status.reason == "Evicted"
+                or any(.status.conditions[]?; .type == "DisruptionTarget")))' .job >/dev/null
+        }
+        explain() {
+          jq -r '.status.conditions[]? | select(.status == "True" and .message)
+            | "\(.type): \(.message)"' .job
+          # The container that failed first, since the others usually fail because it is gone.
+          list_pods | jq -c '
+            [.[] | .metadata.name as $pod | .status | (.initContainerStatuses, .containerStatuses) | .[]?
+              | {$pod, name, previous: (.state.terminated == null)}
+                + (.state.terminated // .lastState.terminated // {previous: false})]
+            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty' >.crash
+          [ -s .crash ] || return 0
+          jq -r '"pod \(.pod), container \(.name), exit code \(.exitCode // "none"):"' .crash
+          # The termination message holds the end of the log too, and outlasts the pod's node.
+          kubectl logs "$(jq -r .pod .crash)" --container="$(jq -r .name .crash)" --tail=30 \
+            --previous="$(jq -r .previous .crash)" | grep . || jq -r '.message // empty' .crash
+        }
+        # Exit code 3 tells Argo that the step was not lost, and must not be tried again.
+        fail() {
+          echo "$1" | tee /dev/termination-log >&2
+          exit 3
+        }
+        # Writes the step's outputs from the result in the file .result. OUTPUTS lists their names.
+        publish() {
+          for name in $(jq -rn 'env.OUTPUTS | fromjson[]'); do
+            jq -cj --arg name "$name" '.outputs[$name]' .result >"$name"
+          done
+          [ -n "${WHEN_1+set}" ] || return 0
+          # For $TFGEN_RESULTS: JSON inside YAML's double quotes, which Argo and Kubernetes leave alone.
+          jq -j '.outputs | tojson | gsub("[$]"; "\\u0024") | gsub("[{](?=[{])"; "\\u007b")
+            | gsub("(?<c>[\u007f-\u009f\u2028\u2029\ufeff])"; .c | explode[0] as $n
+              | "\\u" + ([4096, 256, 16, 1] | map($n / . | floor % 16 | "0123456789abcdef"[.:. + 1]) | add))
+            | tojson[1:-1]' .result >tfgen_results
+          # For each after step, its id if WHEN_<number> holds.
+          for number in $(jq -rn 'env | keys[] | select(test("^WHEN_[0-9]+$"))[5:]'); do
+            jq -j --argjson number "$number" '
+              def number: select(test("^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"))
+                | ltrimstr("+") | tonumber | select(isinfinite | not);
+              def holds($a; $sign; $b): {"==": ($a == $b), "!=": ($a != $b), "<": ($a < $b),
+                "<=": ($a <= $b), ">": ($a > $b), ">=": ($a >= $b)}[$sign];
+              .outputs as $outputs
+              | if all(env["WHEN_\($number)"]
+                  | scan("([\\w-]+) *([<>=!]=|[<>]) *(?:\"([^\"]*)\"|\u0027([^\u0027]*)\u0027|(\\S+))");
+                  . as [$name, $sign] | ($outputs[$name] | tostring) as $text
+                  | [.[4] // "" | number] as [$limit]
+                  | if $limit then any($text | number; holds(.; $sign; $limit))
+                    else ($sign | IN("==", "!=")) and holds($text; $sign; .[2] // .[3] // .[4]) end)
+                then (.after | split(","))[$number - 1] else "skip" end' .result >"tfgen_after_$number"
+          done
+        }
+        # The operator has no timer for a job's deadline. Time in a queue does not count.
+        seconds_used() {
+          jq --argjson began "$began" '
+            def condition($status): .status.conditions[]?
+              | select(.type == "Suspended" and .status == $status);
+            def is_queued: .spec.suspend or .spec.runPolicy.suspend or any(condition("True"); true)
+              or (.status.startTime == null
+                and (.status.lastReconcileTime or .spec.runPolicy.schedulingPolicy.queue));
+            def start: if .kind | startswith("PersistentVolume") then $began else
+              [.metadata.creationTimestamp, .status.startTime, condition("False").lastTransitionTime]
+              | max | fromdate end;
+            if is_queued then 0
+            else (.metadata.annotations["tfgen.dev/seconds-used"] // 0 | tonumber) + now - start end
+            | floor' .job
+        }
+        is_late() {
+          jq -e --argjson used "$(seconds_used)" '
+            any((env.TIMEOUT | values | tonumber), (.spec.runPolicy.activeDeadlineSeconds | values);
+              $used >= .)' .job >/dev/null
+        }
+        restart() {
+          jq -e --arg used "$(seconds_used)" '
+            (.metadata.annotations["tfgen.dev/restarts"] // 0 | tonumber + 1) as $count
+            | select($count < .spec.runPolicy.backoffLimit)
+            | .metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"] | fromjson
+            | .metadata.annotations += {"tfgen.dev/restarts": "\($count)", "tfgen.dev/seconds-used": $used}
+            ' .job >.again || return 1
+          echo "$JOB: a pod was evicted; starting the job again"
+          kubectl replace --force --save-config --filename=.again || exit 1
+        }
+        read_outputs() {
+          list_pods "$DECIDING_POD" >.pods
+          jq -c '(env.OUTPUTS | fromjson) as $names
+            | def fail($why): {error: "succeeded, but \($why)"};
+            [.[] | ([.spec.containers[].name] | map(select(IN(env.TRAINERS | split(",")[]))) + .)[0]
                 as $trainer
               | ([4096, 12288 / (.spec.containers + .spec.initContainers | length) | floor] | min) as $limit
               | .status.containerStatuses[]? | select(.name == $trainer).state.terminated
-              | select(.exitCode == 0) | {$limit, text: (.message // "")};
-            ([endings] | last) as $ending
+              | select(.exitCode == 0) | {$limit, text: (.message // "")}] | last as $ending
             | ($ending.text // "" | try fromjson catch null) as $found
-            | if $names == [] then .
-              elif $ending == null then fail("the finished pod that holds its outputs is gone")
+            | if $ending == null then fail("the finished pod that holds its outputs is gone")
               elif $found | type == "object" then ($names - ($found | keys)) as $missing
-                | if $missing == [] then . else fail("its outputs lack \($missing | join(", "))") end
+                | if $missing != [] then fail("its outputs lack \($missing | join(", "))")
+                  else {outputs: ([$names[] | {key: ., value: $found[.]}] | from_entries
+                    | map_values(if type != "number" then . elif isnan then "NaN"
+                      elif isinfinite then (if . > 0 then "Infinity" else "-Infinity" end) else . end))} end
               elif ($ending.text | utf8bytelength) >= $ending.limit
               then fail("Kubernetes cut its outputs at \($ending.limit) bytes; give a path instead")
               elif $ending.text == "" then fail("it wrote no outputs to $TFGEN_OUTPUTS")
-              else fail("its outputs are not one JSON object: \($ending.text[:200])") end
-            | { name: .metadata.name,
-                values: (.metadata.annotations["tfgen.dev/sweep-values"] // "{}" | fromjson),
-                outputs: ([$names[] | {key: ., value: $found[.]}] | from_entries
-                  | map_values(if type != "number" then . elif isnan then "NaN"
-                    elif isinfinite then (if . > 0 then "Infinity" else "-Infinity" end) else . end)) }
-            ' .job >>.jobs
+              else fail("its outputs are not one JSON object: \($ending.text[:200])") end' .pods >.ending
+        }
+
+        if [ -n "${RECORD:-}" ]; then
+          kubectl get configmap "$RECORD" --output=json >.record
+          ! jq -e '.data[env.INDEX]' .record >/dev/null || exit 0
+        fi
+        echo '{}' | tee .job >.ending
+        began=$(date +%s) outages=0 error=
+        while :; do
+          if kubectl get "$JOB" --ignore-not-found --output=json >.live; then
+            outages=0
+            [ -s .live ] || { error="was deleted before it finished"; break; }
+            mv .live .job
+            state=$(jq -r "$STATE" .job)
+            [ "$state" != succeeded ] || break
+            if is_late; then
+              error="timed out"
+              explain || true
+              case $state/$JOB in failed/* | */persistentvolume*) ;; *)
+                kubectl delete "$JOB" --ignore-not-found --wait=false ;;
+              esac
+              break
+            elif [ "$state" = failed ]; then
+              error=failed
+              if was_evicted; then
+                ! restart || continue
+                error="failed because a pod was evicted"
+              fi
+              explain || true
+              break
+            fi
+          elif [ $((outages += 1)) -gt 24 ]; then
+            exit 1
+          fi
+          sleep 5
+        done
+        if [ -n "$error" ]; then
+          jq -n --arg error "$error" '{$error}' >.ending
+        elif [ "$OUTPUTS" != "[]" ]; then
+          read_outputs
+        fi
+        jq -c --slurpfile ending .ending '.metadata.annotations as $notes
+          | {name: (env.JOB | split("/")[1]), values: ($notes["tfgen.dev/sweep-values"] // "{}" | fromjson),
+             state: (if $ending[0].error then "Failed" else "Succeeded" end),
+             outputs: {}, after: $notes["tfgen.dev/after-steps"]} + $ending[0]' .job >.result
+        jq -c 'del(.after)' .result
+        if [ -n "${RECORD:-}" ]; then
+          jq '{data: {(env.INDEX): tojson} }' .result >.patch
+          exec kubectl patch configmap "$RECORD" --type=merge --patch-file=.patch
+        fi
+        error=$(jq -r '.error // empty' .result)
+        [ -z "$error" ] || fail "$JOB $error"
+        publish
+        # The arguments: for each output that is a query, its name and its JSONPath.
+        while [ $# -gt 0 ]; do
+          kubectl get "$JOB" --output=jsonpath="$2" >"$1"
           shift 2
         done
-        jq -cjs . .jobs >sweep_results
-        jq -s --arg rank "$rank" --argjson sign "$sign" '
-          def score: .outputs[$rank] | tonumber? | select(isnan or isinfinite | not);
-          if $rank == "" then first else map(select(score)) | min_by(-$sign * score)
-            // ("no job gave a finite number as its \($rank)\n" | halt_error(1)) end' .jobs >.best
-        cat .best
-        jq -cj .values .best >best_values
-        for name in $(printf %s "$names" | jq -r '.[]'); do
-          jq -cj --arg name "$name" '.outputs[$name]' .best >"$name"
-        done
-      - results
-      args:
-      - /tmp/outputs
-      - '["accuracy", "model"]'
-      - ""
-      - "1"
-      - tfjobs.kubeflow.org/mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
-      - training.kubeflow.org/job-role=master,training.kubeflow.org/job-name=mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
+      - wait
     outputs:
       parameters:
       - name: accuracy
         valueFrom:
           path: /tmp/outputs/accuracy
+          default: ""
       - name: model
         valueFrom:
           path: /tmp/outputs/model
+          default: ""
   - name: finish
     inputs:
       parameters:
@@ -423,50 +568,80 @@ spec:
     retryStrategy:
       limit: 5
       retryPolicy: Always
+      expression: lastRetry.exitCode != "3"
       backoff:
         duration: 10s
     container:
       image: docker.io/alpine/k8s:1.34.1
+      env:
+      - name: STATE
+        value: if any(.status.conditions[]?; .status == "True" and (.type | IN("Failed"))) then "failed" elif any(.status.conditions[]?; .status == "True" and (.type | IN("Complete", "Succeeded"))) then "succeeded" else "running" end
+      - name: NAME_LABELS
+        value: '{"Job": "batch.kubernetes.io/job-name", "TFJob": "training.kubeflow.org/job-name"}'
+      - name: RESOURCES
+        value: jobs.batch,tfjobs.kubeflow.org
+      args:
+      - mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
       command:
       - sh
       - -c
       - |
-        # Shows why jobs failed, and deletes those that still run.
-        # Arguments: a jq program that gives a job's state, then each job and the selector of its pods.
+        # Shows why jobs failed, and deletes those that still run. STATE is a jq program.
+        # Arguments: the names of runs, which label their objects of the kinds in RESOURCES.
         set -eu
-        last_lines() {
-          # Of the container that failed first, since the others usually fail because it is gone.
-          crash=$(kubectl get pods --selector="$1" --output=json | jq -c '
-            [.items[] | .metadata.name as $pod
-              | .status | (.initContainerStatuses, .containerStatuses) | .[]?
+        cd /tmp
+        # About the job in the file .job. NAME_LABELS gives, by kind, the pods' label with the job's name.
+        list_pods() {
+          selector=$(jq -r '(env.NAME_LABELS | fromjson)[.kind] as $key
+            | if $key then "\($key)=\(.metadata.name)" else "" end' .job)
+          [ -n "$selector" ] || { echo '[]'; return; }
+          kubectl get pods --selector="${1:-}$selector" --output=json >.listed
+          # Without those that are left from before a restart.
+          jq --slurpfile job .job '.items | sort_by(.metadata.creationTimestamp)
+            | map(select(.metadata.creationTimestamp >= $job[0].metadata.creationTimestamp))' .listed
+        }
+        # An evicted pod is gone by the time that its job has failed. The operator blames a role, and
+        # either the role's own crashes would have been restarted, or no pod shows one.
+        was_evicted() {
+          list_pods >.pods
+          jq -e --slurpfile pods .pods '
+            (.status.conditions[]? | select(.type == "Failed").message
+              | capture("failed because [0-9]+ (?<role>\\w+) replica").role | ascii_downcase) as $role
+            | any(.spec[] | objects | to_entries[] | select(.key | ascii_downcase == $role);
+                .value.restartPolicy // "Never" | . != "Never")
+              or (.spec.runPolicy.cleanPodPolicy != "All" and all($pods[0][];
+                .status.phase != "Failed" or .metadata.deletionTimestamp or .status.reason == "Evicted"
+                or any(.status.conditions[]?; .type == "DisruptionTarget")))' .job >/dev/null
+        }
+        explain() {
+          jq -r '.status.conditions[]? | select(.status == "True" and .message)
+            | "\(.type): \(.message)"' .job
+          # The container that failed first, since the others usually fail because it is gone.
+          list_pods | jq -c '
+            [.[] | .metadata.name as $pod | .status | (.initContainerStatuses, .containerStatuses) | .[]?
               | {$pod, name, previous: (.state.terminated == null)}
                 + (.state.terminated // .lastState.terminated // {previous: false})]
-            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty')
-          [ -n "$crash" ] || return 0
-          field() { printf %s "$crash" | jq -r "$1"; }
-          field '"pod \(.pod), container \(.name), exit code \(.exitCode // "none"):"'
+            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty' >.crash
+          [ -s .crash ] || return 0
+          jq -r '"pod \(.pod), container \(.name), exit code \(.exitCode // "none"):"' .crash
           # The termination message holds the end of the log too, and outlasts the pod's node.
-          kubectl logs "$(field .pod)" --container="$(field .name)" --previous="$(field .previous)" \
-            --tail=30 | grep . || field '.message // empty'
+          kubectl logs "$(jq -r .pod .crash)" --container="$(jq -r .name .crash)" --tail=30 \
+            --previous="$(jq -r .previous .crash)" | grep . || jq -r '.message // empty' .crash
         }
-        program=$1
-        shift
-        while [ $# -gt 0 ]; do
-          job=$1 pods=$2
-          shift 2
-          live=$(kubectl get "$job" --ignore-not-found --output=json)
-          state=$(printf %s "$live" | jq -r "$program")
-          case $state in "" | succeeded) continue ;; esac
-          echo "$job: $state"
-          printf %s "$live" | jq -r '.status.conditions[]?
-            | select(.status == "True" and .message) | "\(.type): \(.message)"' || true
-          [ -z "$pods" ] || last_lines "$pods" || true
-          [ "$state" = failed ] || kubectl delete "$job" --ignore-not-found --wait=false
+        [ -n "$RESOURCES" ] || exit 0
+        for run; do
+          kubectl get "$RESOURCES" --selector="tfgen.dev/pipeline-run=$run" --output=json >.all
+          jq -c ".items[] | select(($STATE) != \"succeeded\")" .all >.unfinished
+          while IFS= read -r job; do
+            printf %s "$job" >.job
+            state=$(jq -r "$STATE" .job)
+            if [ "$state" = failed ] && was_evicted; then state="failed because a pod was evicted"; fi
+            echo "$(jq -r '"\(.kind)/\(.metadata.name)"' .job): $state"
+            explain || true
+            [ "$state" != running ] || kubectl delete --filename=.job --ignore-not-found --wait=false
+          done <.unfinished
+          # A sweep that was stopped still shows the results that it has.
+          [ -z "${IS_SWEEP:-}" ] || kubectl get configmap "$run" --ignore-not-found --output=json |
+            jq -c '.data[]? | fromjson | del(.after)'
         done
       - finish
-      args:
-      - if any(.status.conditions[]?; .status == "True" and (.type | IN("Failed"))) then "failed" elif any(.status.conditions[]?; .status == "True" and (.type | IN("Complete", "Succeeded"))) then "succeeded" else "running" end
-      - jobs.batch/mnist-download-{{workflow.uid}}{{inputs.parameters.run-suffix}}
-      - batch.kubernetes.io/job-name=mnist-download-{{workflow.uid}}{{inputs.parameters.run-suffix}}
-      - tfjobs.kubeflow.org/mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}
-      - training.kubeflow.org/job-name=mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}

@@ -27,6 +27,12 @@ rules:
 - apiGroups:
   - argoproj.io
   resources:
+  - workflows/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - argoproj.io
+  resources:
   - workflowtaskresults
   verbs:
   - create
@@ -39,6 +45,7 @@ rules:
   - get
   - create
   - patch
+  - list
   - delete
 - apiGroups:
   - kubeflow.org
@@ -48,6 +55,7 @@ rules:
   - get
   - create
   - patch
+  - list
   - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -4,7 +4,7 @@ set -eu
 while [ $# -gt 0 ]; do
   if jq -en --arg value "$2" --argjson pattern "$3" '$value | test($pattern)' >/dev/null; then
     echo "the input $1 must be $4" >&2
-    exit 1
+    exit 3
   fi
   shift 4
 done

@@ -1,25 +1,27 @@
-"""What stands between objects and a pipeline, in any format."""
+"""Objects and options from which no pipeline can be made."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from tfgen.checks.rules.hosts.lifetime import SAFE_TTL_SECONDS
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Finding, TfgenError, format_path
 from tfgen.phrases import described, listed, quoted
-from tfgen.pipelines.inputs import RUN_SUFFIX, inputs_in
-from tfgen.pipelines.parameters import NOT_AN_INPUT
-from tfgen.pipelines.python import identifier
-from tfgen.pipelines.work import UNSUPPORTED, Work, deadline_of
+from tfgen.pipelines.placeholders import RUN_SUFFIX, holds_input
+from tfgen.pipelines.python_source import identifier
+from tfgen.pipelines.work import UNSUPPORTED, Work
 from tfgen.workloads.kinds import KINDS, is_claim, is_job
 from tfgen.workloads.results import output_names
+from tfgen.workloads.steps import STEP_ID, WHEN, step_name, when_of
 
 # The fields that a pipeline reads in kinds with no schema here. `*` is any key.
 _METADATA = {"namespace": str, "labels": {"*": str}, "annotations": {"*": str}}
 _TEMPLATE = {"template": {"metadata": _METADATA}}
 _JOBSET = {"replicatedJobs": [{"name": str}], "successPolicy": {"targetReplicatedJobs": [str]}}
-_JOB_SPEC = {"pytorchReplicaSpecs": {"*": _TEMPLATE}, "runtimeRef": {"name": str}} | _JOBSET
+_ROLES = {kind.replicas.field: {"*": _TEMPLATE} for kind in KINDS.values() if kind.replicas}
+_JOB_SPEC = _ROLES | {"runtimeRef": {"name": str}, "runPolicy": {}} | _JOBSET
 _SHAPE_NAMES: dict[type, str] = {str: "text", list: "a list", dict: "a map"}
 _SPECS: Object = dict.fromkeys(KINDS, _JOB_SPEC) | {
     "TrainingRuntime": {"template": {"spec": _JOBSET}}
@@ -55,23 +57,44 @@ def _misshapen(value: Any, shape: Any, path: FieldPath) -> Iterator[tuple[FieldP
 
 
 def work_faults(work: Work) -> Iterator[Finding]:
-    for item in work.companions + [each for each in work.jobs if is_claim(each.plain)]:
-        if not item.plain["metadata"].get("name"):
+    for resource in work.companions + [each for each in work.jobs if is_claim(each.plain)]:
+        if not resource.plain["metadata"].get("name"):
             message = "every run applies this object, so it needs a name"
-            yield item.refusal(("metadata",), message, "Replace `generateName` with `name`.")
-    for item in work.items:
-        namespace = item.plain["metadata"].get("namespace")
+            yield resource.refusal(("metadata",), message, "Replace `generateName` with `name`.")
+    for resource in work.resources:
+        namespace = resource.plain["metadata"].get("namespace")
         if namespace not in (None, work.namespace):
-            message = f"the {item.plain['kind']} is in {quoted(namespace)}, and the job is not"
-            yield item.refusal(("metadata", "namespace"), message, "Use one namespace for all.")
-    for each in inputs_in([deadline_of(job.manifest) for job in work.prepare_steps + work.jobs]):
-        message = f"{quoted(each.name)} cannot be a pipeline input: the step's timeout follows it"
-        yield NOT_AN_INPUT.at(work.inputs[each], message)
+            message = f"the {resource.plain['kind']} is in {quoted(namespace)}, and the job is not"
+            yield resource.refusal(("metadata", "namespace"), message, "Use one namespace for all.")
     spellings = Counter(identifier(each.name) for each in work.inputs)
     for each, place in work.inputs.items():
         if each.name == RUN_SUFFIX.name or spellings[identifier(each.name)] > 1:
             message = f"the pipeline has another input that is spelt like {quoted(each.name)}"
             yield UNSUPPORTED.at(place, message, "Rename the parameter.")
+        elif each.name.startswith("tfgen_"):
+            message = "names that start with `tfgen_` are the pipeline's own"
+            yield UNSUPPORTED.at(place, message, "Rename the parameter.")
+
+
+def workflow_faults(work: Work) -> Iterator[Finding]:
+    """What only the formats that Argo's resource templates run cannot do."""
+    for job in work.per_run:
+        for section in (("spec",), ("spec", "runPolicy")):
+            path = (*section, "ttlSecondsAfterFinished")
+            if isinstance(ttl := dig(job.plain, *path), int) and ttl < SAFE_TTL_SECONDS:
+                message = f"a TTL of {ttl} seconds can delete the job before its step sees it end"
+                yield job.refusal(path, message, f"Make it at least {SAFE_TTL_SECONDS} seconds.")
+        if dig(job.plain, "metadata", "ownerReferences"):
+            message = "the job names an owner, and the step makes its workflow the owner"
+            yield job.refusal(("metadata", "ownerReferences"), message, "Remove `ownerReferences`.")
+    for first, *others in work.after_step_variants:
+        if holds_input(dig(first.manifest, "metadata", "annotations", STEP_ID)):
+            message = "the name of an `after` step cannot hold an input"
+            yield first.refusal(("metadata", "name"), message, "Give the step a fixed name.")
+        if any(when_of(each.plain) != when_of(first.plain) for each in others):
+            message = f"the `when` of {quoted(step_name(first.plain))} differs within the sweep"
+            fix = "Use one condition for all jobs, or `--format kfp-v2`."
+            yield first.refusal(("metadata", "annotations", WHEN), message, fix)
 
 
 def check_request(work: Work) -> None:
@@ -86,7 +109,7 @@ def check_request(work: Work) -> None:
             f"`--output` queries one object, and there are {len(work.jobs)} jobs\n"
             "  fix: Use the job file's `outputs`."
         )
-    if work.success and any(is_job(item.plain) for item in work.companions):
+    if work.success and any(is_job(resource.plain) for resource in work.companions):
         raise TfgenError(
             "`--success` waits only for the last object, and there is a job before it\n"
             "  fix: Leave out `--success`: the conditions of jobs are known."
@@ -96,12 +119,17 @@ def check_request(work: Work) -> None:
             "the job has `outputs`, which a step with `--success` or `--output` does not read\n"
             "  fix: Leave out those options, or add `--set outputs=null`."
         )
-    if work.best and not work.is_sweep:
+    if work.ranking and not work.is_sweep:
         raise TfgenError("there is only one job to pick the best of\n  fix: Add a `sweep`.")
-    if work.best and work.best.output not in work.trainer_outputs:
+    if work.ranking and work.ranking.output not in work.trainer_outputs:
         raise TfgenError(
-            f"the jobs have no output {quoted(work.best.output)} to be ranked by\n"
+            f"the jobs have no output {quoted(work.ranking.output)} to be ranked by\n"
             f"  fix: Add it to `outputs`, which has {listed(work.trainer_outputs, 'and')}."
+        )
+    if work.is_sweep and work.after_steps and not work.ranking:
+        raise TfgenError(
+            "the `after` steps run on the sweep's best job, and nothing says which that is\n"
+            "  fix: Add `--maximize OUTPUT` or `--minimize OUTPUT`."
         )
     for spelling, count in Counter(map(identifier, work.outputs)).items():
         if count > 1:

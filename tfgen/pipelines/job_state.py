@@ -1,32 +1,37 @@
-"""The steps that a resource template cannot be: short scripts for `sh`, `kubectl` and `jq`."""
+"""How a step tells that a job has ended: by Argo's conditions, or by a jq program."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
-from tfgen.pipelines.inputs import Text
 from tfgen.pipelines.work import Work
-from tfgen.workloads.conditions import Clause, parse_condition
+from tfgen.workloads.conditions import (
+    FAILURE_CONDITION,
+    SUCCESS_CONDITION,
+    Clause,
+    parse_condition,
+)
 from tfgen.workloads.kinds import KINDS
 
-DEFAULT_IMAGE = "docker.io/alpine/k8s:1.34.1"
-OUTPUT_FOLDER = "/tmp/outputs"
+
+class Conditions(NamedTuple):
+    success: str
+    failure: str | None
 
 
-@dataclass(frozen=True)
-class Script:
-    """A step that runs `scripts/<script>.sh`. `outputs` maps names to the files that it writes."""
+_CONDITIONS: dict[str, Conditions | None] = {
+    "JobSet": Conditions("status.terminalState==Completed", "status.terminalState==Failed"),
+    # Success shows only as a condition, at index 0 or, after a suspension, 1. Argo's
+    # successCondition has no "or".
+    "TrainJob": None,
+}
 
-    name: str
-    script: str
-    arguments: list[str | Text]
-    outputs: dict[str, str] = field(default_factory=dict)
-    timeout: int | None = None
 
-    @property
-    def source(self) -> str:
-        return (Path(__file__).parent / "scripts" / f"{self.script}.sh").read_text(encoding="utf-8")
+def conditions_for(kind: str, work: Work) -> Conditions | None:
+    """None if a resource template cannot wait for the kind."""
+    if work.success:
+        return Conditions(work.success, work.failure)
+    return _CONDITIONS.get(kind, Conditions(SUCCESS_CONDITION, FAILURE_CONDITION))
 
 
 def state_program(work: Work) -> str:
@@ -35,7 +40,7 @@ def state_program(work: Work) -> str:
         failed = _joined(parse_condition(work.failure or ""), "or") or "false"
         succeeded = _joined(parse_condition(work.success), "and")
     else:
-        types = sorted({KINDS[job.plain["kind"]].success for job in work.jobs + work.prepare_steps})
+        types = sorted({KINDS[job.plain["kind"]].success for job in work.per_run})
         failed, succeeded = _has_condition(["Failed"]), _has_condition(types)
     return f'if {failed} then "failed" elif {succeeded} then "succeeded" else "running" end'
 

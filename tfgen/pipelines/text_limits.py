@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tfgen.documents import leaves
+from tfgen.documents import Object, leaves
 from tfgen.findings import Finding
 from tfgen.phrases import quoted
-from tfgen.pipelines.helpers import Script
-from tfgen.pipelines.inputs import RUN_SUFFIX, Input, Text
-from tfgen.pipelines.work import UNSUPPORTED, Item, Work
+from tfgen.pipelines.placeholders import RUN_SUFFIX, Input, Text, Variable, holds_input, with_leaves
+from tfgen.pipelines.steps import ApplyStep, ScriptStep
+from tfgen.pipelines.work import UNSUPPORTED, Work
 
+# Linux's limit on one argument or variable of a process.
+LONGEST_ARGUMENT = 128 * 1024
 USE_V2 = "or use `--format kfp-v2`, which takes any text"
 _CONTROLS = "\x01-\x08\n-\x1f\x7f-\x9f\u2028\u2029\ufeff"
 _TAG = re.compile(r"\{\{(?:(?P<tag>.*?)\}\})?", re.DOTALL)
@@ -43,12 +45,13 @@ def suffix_limit(length: int) -> Limit:
     return Limit(f"[^a-z0-9]|.{{{length + 1}}}", advice)
 
 
-def input_check(work: Work, text_limit: Limit, suffix: Limit | None) -> Script:
+def input_check(work: Work, text_limit: Limit, suffix: Limit | None) -> ScriptStep:
     arguments: list[str | Text] = []
-    limits = _limits(work, text_limit) | ({RUN_SUFFIX: suffix} if suffix else {})
+    limits: dict[Variable, Limit] = {RUN_SUFFIX: suffix} if suffix else {}
+    limits.update(_limits(work, text_limit).items())
     for each, limit in limits.items():
         arguments += [each.name, Text((each,)), json.dumps(limit.refused), limit.advice]
-    return Script("check-inputs", "check-inputs", arguments)
+    return ScriptStep("check-inputs", "check-inputs", arguments=arguments)
 
 
 def default_faults(work: Work, text_limit: Limit) -> Iterator[Finding]:
@@ -60,24 +63,48 @@ def default_faults(work: Work, text_limit: Limit) -> Iterator[Finding]:
             yield UNSUPPORTED.at(work.inputs[each], problem, f"Change it, {USE_V2}.")
 
 
-def brace_faults(item: Item, *, can_escape: bool) -> Iterator[Finding]:
+def is_large(step: ApplyStep) -> bool:
+    """Whether the step may be too large for a variable, where its manifest is escaped twice."""
+    return len(json.dumps(repr(step.manifest))) > LONGEST_ARGUMENT * 0.8
+
+
+def dollar_faults(step: ApplyStep) -> Iterator[Finding]:
+    """For a step whose `$$` are doubled, which is wrong if Argo passes it on in a file instead."""
+    for path, leaf in leaves(step.manifest) if is_large(step) else ():
+        if "$$" in str(leaf):
+            message = "Argo may change `$$` in an object as large as this one"
+            yield step.resource.refusal(path, message, f"Move the text into the image, {USE_V2}.")
+
+
+def brace_faults(step: ApplyStep, can_escape: bool) -> Iterator[Finding]:
     """With `can_escape`, Argo never sees the braces of a value that holds no input."""
-    for path, leaf in leaves(item.manifest):
+    for path, leaf in leaves(step.manifest):
         texts = [str(key) for key in path]
-        if isinstance(leaf, Text):
-            texts.append(leaf.spelt(lambda each: "{{input}}"))
-        elif isinstance(leaf, str) and not can_escape:
-            texts.append(leaf)
+        if isinstance(leaf, str | Text) and (holds_input(leaf) or not can_escape):
+            texts.append(leaf if isinstance(leaf, str) else leaf.spelt(lambda each: "{{input}}"))
         if problem := next(filter(None, map(_brace_problem, texts)), None):
-            yield item.refusal(path, problem, f"Move the text into the image or a file, {USE_V2}.")
+            fix = f"Move the text into the image or a file, {USE_V2}."
+            yield step.resource.refusal(path, problem, fix)
 
 
-def block_faults(item: Item) -> Iterator[Finding]:
-    for path, leaf in leaves(item.manifest):
-        around = leaf.spelt(lambda each: "") if isinstance(leaf, Text) else ""
+def block_faults(step: ApplyStep) -> Iterator[Finding]:
+    for path, leaf in leaves(step.manifest):
+        around = leaf.spelt(lambda each: "") if isinstance(leaf, Text) and holds_input(leaf) else ""
         if re.search(IN_BLOCK.refused, around.replace("\n", "")):
             message = "the text around a parameter holds a control character"
-            yield item.refusal(path, message, f"Remove it, {USE_V2}.")
+            yield step.resource.refusal(path, message, f"Remove it, {USE_V2}.")
+
+
+def with_dollars_doubled(manifest: Object) -> Object:
+    """Argo gives a step to its pod in a variable, in which Kubernetes turns `$$` into `$`."""
+
+    def doubled(leaf: Any) -> Any:
+        if isinstance(leaf, Text):
+            return Text(tuple(map(doubled, leaf.parts)))
+        return re.sub(r"\${2,}", r"\g<0>\g<0>", leaf) if isinstance(leaf, str) else leaf
+
+    result: Object = with_leaves(manifest, doubled)
+    return result
 
 
 def _limits(work: Work, text_limit: Limit) -> dict[Input, Limit]:

@@ -7,11 +7,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfgen.pipelines.inputs import RUN_ID, RUN_SUFFIX, Input, Integer, Text
-from tfgen.pipelines.limits import Limit
+from tfgen.pipelines.placeholders import (
+    RUN_ID,
+    RUN_SUFFIX,
+    Integer,
+    ItemField,
+    StepOutput,
+    Text,
+    Variable,
+    variables_in,
+)
+from tfgen.pipelines.text_limits import Limit
 from tfgen.pipelines.work import Work
 
 INDENT = "    "
+# The loop variable. No parameter may have a name like it.
+ITEM = "tfgen_item"
 # What fits this fits any formatter's lines; what does not is broken with a trailing comma.
 _WIDTH = 88
 _LONG_TEXT = 120
@@ -56,7 +67,11 @@ def identifier(name: str) -> str:
     return f"{word}_value" if is_taken else word if word[:1].isalpha() else f"value_{word}"
 
 
-def variable(each: Input) -> str:
+def variable(each: Variable) -> str:
+    if isinstance(each, ItemField):
+        return f"{ITEM}.{each.name}"
+    if isinstance(each, StepOutput):
+        return f"tfgen_{identifier(each.name).removeprefix('tfgen_')}_output"
     return _OWN_VARIABLES.get(each) or identifier(each.name)
 
 
@@ -136,9 +151,9 @@ def _on_one_line(value: Any) -> str:
     if opening:
         return opening + ", ".join(label + _on_one_line(item) for label, item in entries) + closing
     if isinstance(value, Text):
-        return _formatted(value)
+        return _formatted(value) if variables_in(value) else string(value.spelt(variable))
     if isinstance(value, Integer):
-        return variable(value.input)
+        return variable(value.variable)
     if isinstance(value, str):
         return value if isinstance(value, Code) else string(value)
     return repr(value).replace("e+", "e")
@@ -147,8 +162,8 @@ def _on_one_line(value: Any) -> str:
 def _formatted(text: Text) -> str:
     quote = _quote_for(text.spelt(lambda each: ""))
 
-    def piece(part: str | Input) -> str:
-        if isinstance(part, Input):
+    def piece(part: str | Variable) -> str:
+        if isinstance(part, Variable):
             return f"{{{variable(part)}}}"
         return _escaped(part, quote).replace("{", r"\x7b").replace("}", r"\x7d")
 

@@ -1,0 +1,338 @@
+"""Workflows under the real Argo and operators, with only the Role that `--rbac` prints.
+
+A workflow spends most of its time waiting for pods, so the scenarios run side by side, each in
+its own namespace.
+"""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from tests.pipelines import samples
+from tests.pipelines.samples import job_file, trainer
+from tests.support.cluster import eventually
+from tests.support.cluster.namespace import Namespace, ending
+from tests.support.programs import REPOSITORY, program
+from tfgen.api.generate import generate
+from tfgen.api.pipeline import pipeline
+
+PATIENCE = 900
+STORAGE = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi", "storageClass": "a"}}
+TRAINERS = "training.kubeflow.org/job-name"
+SCENARIOS = {}
+
+
+def scenario(function):
+    SCENARIOS[function.__name__] = function
+    return function
+
+
+def shell(script):
+    return ["sh", "-c", script, "sh"]
+
+
+class Run:
+    """One scenario's namespace, and its workflow."""
+
+    def __init__(self, space, folder):
+        self.space = space
+        self.folder = folder
+        self.data = space.claim_folder("mnist-data")
+
+    def write(self, file, format="argo", **options):
+        result = pipeline(file, format, service_account="steps", **options)
+        self.space.create(samples.manifest("v1", "ServiceAccount", "steps"), *result.rbac)
+        samples.wait_for_role(self.space.cluster, self.space.name)
+        if format == "kfp-v1":
+            return samples.compiled(1, self.folder, result.text)
+        return yaml.safe_load(result.text)
+
+    def submit(self, workflow, **arguments):
+        workflow["spec"]["serviceAccountName"] = "steps"
+        for each in workflow["spec"].get("arguments", {}).get("parameters", []):
+            each["value"] = arguments.get(each["name"], each["value"])
+        self.workflow = self.space.create(workflow)
+
+    def start(self, /, format="argo", options=None, **spec):
+        self.submit(self.write(job_file(self.folder, **spec), format, **options or {}))
+
+    def ending(self):
+        return self.space.ending(self.workflow, PATIENCE)
+
+    def status(self):
+        return self.space.get(self.workflow)["status"]
+
+    def outputs(self):
+        return {each["name"]: each["value"] for each in self.status()["outputs"]["parameters"]}
+
+    def attempts(self, template):
+        nodes = self.status().get("nodes", {}).values()
+        return [
+            n for n in nodes if n["type"] == "Pod" and n["displayName"].split("(")[0] == template
+        ]
+
+    def pods(self, template):
+        """Oldest first."""
+        pods = self.space.all("Pod", "workflows.argoproj.io/completed")
+        own = [p for p in pods if p["metadata"]["name"].rpartition("-")[0].endswith(template)]
+        return sorted(own, key=lambda pod: pod["metadata"]["creationTimestamp"])
+
+    def log(self, template):
+        return self.space.log(self.pods(template)[-1], "main")
+
+    def lines(self, name):
+        """Of a file that the pods write on their claim."""
+        return (self.data / name).read_text().splitlines() if (self.data / name).exists() else []
+
+    def until(self, probe, what):
+        def checked():
+            found = probe()
+            assert found or not ending(self.space.get(self.workflow)), what
+            return found
+
+        return eventually(checked, what, PATIENCE)
+
+    def lose_step(self, template):
+        def running():
+            return [pod for pod in self.pods(template) if pod["status"]["phase"] == "Running"]
+
+        self.space.evict(self.until(running, f"{template} to run")[0])
+        self.until(lambda: len(self.attempts(template)) == 2 and running(), "a second attempt")
+
+
+@scenario
+def prepare_train_and_export_with_tensorflow(run):
+    program("python-tensorflow")
+    example = yaml.safe_load((REPOSITORY / "examples/hello-world/job.yaml").read_text())
+    note = 'it\'s "so" \\ $(A) $$ {{x}} é\u2028'
+    (run.folder / "train.py").write_text(
+        "import json, os, sys, tensorflow as tf\n"
+        "w, target = tf.Variable(0.0), float(open('/data/target').read())\n"
+        "for _ in range(200):\n"
+        "    with tf.GradientTape() as tape:\n"
+        "        loss = (w - target) ** 2\n"
+        "    w.assign_sub(float(sys.argv[1]) * tape.gradient(loss, w))\n"
+        f"outputs = dict(weight=round(float(w), 2), model={note!a})\n"
+        "json.dump(outputs, open(os.environ['TFGEN_OUTPUTS'], 'w'))\n"
+    )
+    spec = {
+        "image": example["spec"]["image"],
+        "code": {"files": ["train.py"]},
+        "command": ["python", "train.py"],
+        "parameters": {"rate": "0", "least": "9"},
+        "args": ["${rate}"],
+        "storage": STORAGE,
+        "outputs": ["weight", "model"],
+        "prepare": [{"name": "fetch", "command": shell("echo 3 >/data/target")}],
+        "after": [
+            {"name": "never", "when": "weight > 5", "command": shell("touch /data/never")},
+            {
+                "name": "export",
+                "when": "weight > ${least}",
+                "command": shell('printf %s "$TFGEN_RESULTS" >/data/exported'),
+            },
+        ],
+    }
+    run.submit(run.write(job_file(run.folder, **spec)), rate="1e-1", least="2.5")
+    assert run.ending() == "Succeeded"
+    assert float(run.outputs()["weight"]) == 3
+    assert json.loads((run.data / "exported").read_text()) == {"weight": 3, "model": note}
+    assert not (run.data / "never").exists()
+
+
+@scenario
+def a_template_gets_text_as_typed_and_survives_a_lost_step(run):
+    env = {f"V{n}": text for n, text in enumerate(samples.AWKWARD_TEXT)}
+    env |= {"WHOLE": "${note}", "PART": ' {"a": ${note}}\n  b\n', "NUMBER": "1e-${workers}"}
+    train = "until [ -e /data/go ]; do sleep 1; done; echo '{\"accuracy\": 0.9}' >$TFGEN_OUTPUTS"
+    spec = {"env": env, "command": shell(train), "storage": STORAGE, "outputs": ["accuracy"]}
+    spec |= {"parameters": {"note": "n", "workers": 1}, "roles": {"worker": "${workers}"}}
+    run.space.create(run.write(job_file(run.folder, **spec), "argo-template"))
+    given = {"note": ' it\'s "so": \\ #{a} ', "workers": "2", "run-suffix": "fold1"}
+    call = {"name": "train", "templateRef": {"name": "mnist", "template": "main"}}
+    call["arguments"] = {"parameters": [{"name": k, "value": v} for k, v in given.items()]}
+    source = {"parameter": "{{steps.train.outputs.parameters.accuracy}}"}
+    outputs = {"parameters": [{"name": "got", "globalName": "got", "valueFrom": source}]}
+    main = {"name": "main", "steps": [[call]], "outputs": outputs}
+    spec = {"entrypoint": "main", "templates": [main]}
+    run.submit(samples.manifest("argoproj.io/v1alpha1", "Workflow", "caller", spec=spec))
+    [job] = run.until(lambda: run.space.all("TFJob"), "the job")
+    assert job["metadata"]["name"].endswith(f"{run.workflow['metadata']['uid']}fold1")
+    assert job["spec"]["tfReplicaSpecs"]["Worker"]["replicas"] == 2
+    found = {each["name"]: each.get("value", "") for each in trainer(job)["env"]}
+    for name, text in env.items():
+        assert found[name] == text.replace("${note}", given["note"]).replace("${workers}", "2")
+    run.lose_step("wait-for-train")
+    (run.data / "go").touch()
+    assert run.ending() == "Succeeded"
+    assert run.outputs() == {"got": "0.9"}
+    assert [each["metadata"]["uid"] for each in run.space.all("TFJob")] == [job["metadata"]["uid"]]
+
+
+@scenario
+def a_lost_step_reattaches_and_a_deleted_workflow_takes_only_its_job(run):
+    run.start(command=shell("echo started >>/data/log; sleep 900"), storage=STORAGE)
+    run.until(lambda: run.lines("log"), "the job to start")
+    [job] = run.space.all("TFJob")
+    run.lose_step("train")
+    assert run.space.get(job)["metadata"]["uid"] == job["metadata"]["uid"]
+    run.space.delete(run.workflow)
+    eventually(lambda: not run.space.all("Pod", TRAINERS), "the job's pods to go", PATIENCE)
+    assert run.space.all("TFJob") == []
+    assert run.lines("log") == ["started"]
+    assert len(run.space.all("PersistentVolumeClaim")) == 1
+
+
+@scenario
+def an_evicted_job_starts_again_within_its_retries(run):
+    command = shell("echo started >>/data/log; exec sleep 900")
+    run.start(command=command, storage=STORAGE, run={"retries": 1})
+    for count in (1, 2):
+        run.until(lambda count=count: len(run.lines("log")) == count, f"start {count}")
+        run.space.evict(run.space.running_pods(1, TRAINERS)[0])
+    assert run.ending() == "Failed"
+    assert len(run.lines("log")) == 2
+    assert "starting the job again" in run.log("wait-for-train")
+    [attempt] = run.attempts("wait-for-train")
+    assert "failed because a pod was evicted" in attempt["message"]
+
+
+def fails_once(run, format, step, policy):
+    command = shell("echo started >>/data/log; echo ValueError: bad shape; exit 2")
+    run.start(format, command=command, storage=STORAGE, run=policy)
+    assert run.ending() == "Failed"
+    assert len(run.attempts(step)) == 1
+    assert run.lines("log") == ["started"]
+    report = run.log(step) + run.log("finish")
+    for words in ("replica(s) failed", "exit code 2", "ValueError: bad shape"):
+        assert words in report
+    assert "evicted" not in report
+
+
+@scenario
+def a_failed_job_with_a_ttl_fails_the_run_at_once(run):
+    fails_once(run, "argo", "wait-for-train", {"ttl": "60s"})
+
+
+@scenario
+def a_failed_job_fails_a_kfp_v1_run_at_once(run):
+    fails_once(run, "kfp-v1", "train", {"retries": 0})
+
+
+@scenario
+def a_katib_trial_runs(run):
+    """As Katib would create it: named, and with its parameter filled in."""
+    file = samples.EXAMPLES / "katib/job.yaml"
+    [job] = generate(file, settings=["command=[echo]"]).objects
+    job = json.loads(json.dumps(job).replace("${trialParameters.rate}", "0.003"))
+    assert run.space.ending(run.space.create(job), PATIENCE) == "Succeeded"
+    [pod] = run.space.all("Pod", "training.kubeflow.org/job-role=master")
+    assert run.space.log(pod).strip() == "--learning-rate=0.003"
+
+
+def sweep(values, **more):
+    """A job fails if its value is 0. Its file in /data/running shows that it is under way."""
+    train = """mkdir -p /data/running; touch /data/running/$1; ls /data/running | wc -l >>/data/log
+        sleep 3; rm /data/running/$1; [ $1 != 0 ] || exit 1
+        echo "{\\"accuracy\\": $1, \\"model\\": \\"$OUT\\"}" >$TFGEN_OUTPUTS"""
+    export = shell('echo "$1 $TFGEN_RESULTS" >>/data/exported')
+    return {
+        "command": shell(train),
+        "env": {"OUT": "/data/${sweep.id}"},
+        "parameters": {"value": "0"},
+        "args": ["${value}"],
+        "sweep": {"parameters.value": values},
+        "storage": STORAGE,
+        "outputs": ["accuracy", "model"],
+        "after": [
+            {"name": "export", "when": "accuracy > 0.8", "command": export, "args": ["${sweep.id}"]}
+        ],
+        **more,
+    }
+
+
+def assert_exported(run, accuracy):
+    [line] = run.lines("exported")
+    sweep_id, _, results = line.partition(" ")
+    assert json.loads(results) == {"accuracy": accuracy, "model": f"/data/{sweep_id}"}
+
+
+@scenario
+def a_sweep_of_six_runs_two_at_once_and_exports_its_best(run):
+    values = ["0.1", "0", "0.5", "0.9", "1e-3", "0.85"]
+    spec = sweep(values, trials={"parallel": 2, "maxFailed": 1})
+    run.start(options={"maximize": "accuracy"}, **spec)
+    assert run.ending() == "Succeeded"
+    jobs = run.space.all("TFJob")
+    spans = [
+        (job["metadata"]["creationTimestamp"], job["status"]["completionTime"]) for job in jobs
+    ]
+    assert max(sum(a <= start < b for a, b in spans) for start, _ in spans) == 2
+    outputs = run.outputs()
+    assert json.loads(outputs["best_values"]) == {"parameters.value": "0.9"}
+    results = json.loads(outputs["sweep_results"])
+    assert [each["values"]["parameters.value"] for each in results] == values
+    assert [each["state"] == "Failed" for each in results] == [each == "0" for each in values]
+    assert f"best: {results[3]['name']}" in run.log("results")
+    assert_exported(run, 0.9)
+
+
+@scenario
+def a_failed_sweep_starts_no_more_jobs_and_keeps_its_results(run):
+    spec = sweep(["0.9", "0", "0.5"], trials={"parallel": 1})
+    run.start(options={"maximize": "accuracy"}, **spec)
+    assert run.ending() == "Failed"
+    results = json.loads(run.outputs()["sweep_results"])
+    assert [each["outputs"].get("accuracy") for each in results] == [0.9, None]
+    assert len(run.space.all("TFJob")) == 2
+    assert run.lines("exported") == []
+
+
+@scenario
+def a_kfp_v1_sweep_runs_each_distinct_step(run):
+    prepare = [{"name": "fetch", "command": shell("echo $1 >>/data/fetched"), "args": ["${value}"]}]
+    spec = sweep(["0.9", "1e-3"], trials={"parallel": 1}, prepare=prepare)
+    run.start("kfp-v1", {"maximize": "accuracy"}, **spec)
+    assert run.ending() == "Succeeded"
+    assert sorted(run.lines("fetched")) == ["0.9", "1e-3"]
+    assert [line.strip() for line in run.lines("log")] == ["1", "1"]
+    assert_exported(run, 0.9)
+
+
+@scenario
+def a_cron_workflow_starts_a_run_of_a_train_job(run):
+    spec = {"command": shell("echo '{\"loss\": 0.5}' >$TFGEN_OUTPUTS"), "outputs": ["loss"]}
+    options = {"schedule": "* * * * *", "timezone": "Asia/Tokyo", "api": "trainjob"}
+    cron = run.space.create(run.write(job_file(run.folder, **spec), **options))
+    [run.workflow] = eventually(lambda: run.space.all("Workflow"), "a scheduled run", PATIENCE)
+    run.space.patch(cron, {"spec": {"suspend": True}})
+    assert run.ending() == "Succeeded"
+    assert run.outputs() == {"loss": "0.5"}
+
+
+@pytest.fixture(scope="module")
+def runs(live_cluster, tmp_path_factory, request):
+    def play(name, folder):
+        with Namespace(live_cluster, folder) as space:
+            run = Run(space, folder)
+            try:
+                SCENARIOS[name](run)
+            except Exception:
+                for workflow in space.all("Workflow"):
+                    for node in workflow.get("status", {}).get("nodes", {}).values():
+                        print(name, node["displayName"], node["phase"], node.get("message", ""))
+                    print(name, workflow.get("status", {}).get("message"))
+                print(space.describe())
+                raise
+
+    chosen = [item for item in request.session.items if item.module is request.module]
+    names = [item.callspec.params["name"] for item in chosen]
+    with ThreadPoolExecutor(len(names)) as pool:
+        yield {name: pool.submit(play, name, tmp_path_factory.mktemp("run")) for name in names}
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario(runs, name):
+    runs[name].result()
