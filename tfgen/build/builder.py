@@ -19,7 +19,7 @@ Runner = Literal["tfgen", "argocd", "other"]
 
 # The rules that do not hold under a runner.
 _RULES_LEFT_OUT: dict[Runner, tuple[str, ...]] = {
-    "tfgen": ("gitops-ttl", "gitops-generate-name"),
+    "tfgen": ("gitops-ttl", "gitops-generate-name", "eviction-fails-job"),
     "argocd": (),
     "other": (),
 }

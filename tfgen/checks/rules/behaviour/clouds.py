@@ -60,7 +60,9 @@ def spot_without_retries(job: Job) -> Faults:
     "the job again.",
 )
 def eviction_fails_job(job: Job) -> Faults:
-    for role in () if job.is_converted else job.active_roles:
+    # A step of `tfgen pipeline` starts its job again.
+    is_restarted = "tfgen.dev/pipeline-run" in job.labels
+    for role in () if job.is_converted or is_restarted else job.active_roles:
         is_spared = role.name == "Worker" and job["spec"]["enableDynamicWorker"]
         may_retry = role.restart_policy != "Never" and not is_spared
         if may_retry and (label := _spot_label(role)) is not None:
