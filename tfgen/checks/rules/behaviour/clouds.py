@@ -61,7 +61,7 @@ def spot_without_retries(job: Job) -> Faults:
 )
 def eviction_fails_job(job: Job) -> Faults:
     # A step of `tfgen pipeline` starts its job again.
-    is_restarted = "tfgen.dev/pipeline-run" in job.labels
+    is_restarted = any(label.key == "tfgen.dev/pipeline-run" for label in job.labels)
     for role in () if job.is_converted or is_restarted else job.active_roles:
         is_spared = role.name == "Worker" and job["spec"]["enableDynamicWorker"]
         may_retry = role.restart_policy != "Never" and not is_spared
