@@ -19,6 +19,8 @@ REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 NODE_TERM = f"affinity: {{nodeAffinity: {{{REQUIRED}: {{nodeSelectorTerms: [{{$}}]}}}}}}"
 POD_TERM = f"affinity: {{podAffinity: {{{REQUIRED}: [{{topologyKey: zone, $}}]}}}}"
 VARIABLE = "env: [{name: A, valueFrom: {$}}]"
+EXIT_CODES = """podFailurePolicy: {rules: [
+    {action: FailJob, onExitCodes: {operator: In, values: [$]}}]}"""
 CLAIM_SPEC = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
 
 
@@ -34,8 +36,8 @@ def with_template_metadata(fields):
     return job(Worker=role(metadata=fields))
 
 
-def batch_job(policy):
-    spec = f"spec: {{template: {{spec: {{{POD}, restartPolicy: {policy}}}}}}}"
+def batch_job(policy, fields=""):
+    spec = f"spec: {{template: {{spec: {{{POD}, restartPolicy: {policy}}}}}, {fields}}}"
     return built_in("Job", "fetch", spec, api_version="batch/v1")
 
 
@@ -51,6 +53,10 @@ def service(spec):
 
 def config_map(data):
     return built_in("ConfigMap", "settings", f"data: {{{data}}}")
+
+
+def job_with(fields):
+    return batch_job("Never", fields)
 
 
 EXAMPLES = {
@@ -290,6 +296,19 @@ EXAMPLES = {
     "invalid-claim": [
         pair(claim, "ReadWriteOncePod, $", "ReadWriteOnce", ""),
         (claim("ReadWriteOnce", size="0"), claim("ReadWriteOnce", size="0.5")),
+    ],
+    "invalid-indexes": [
+        pair(job_with, "completionMode: Indexed, parallelism: 2, $", "", "completions: 2"),
+        pair(job_with, "backoffLimitPerIndex: 1, completions: 2, $", "", "completionMode: Indexed"),
+    ],
+    "invalid-pod-failure-policy": [
+        pair(job_with, EXIT_CODES, "2, 1", "1, 2"),
+        pair(
+            lambda policy: batch_job(policy, EXIT_CODES.replace("$", "1")),
+            "$",
+            "OnFailure",
+            "Never",
+        ),
     ],
     "named-claim-template": [
         pair(

@@ -2,6 +2,8 @@
 
 import csv
 
+import pytest
+
 from tests.support.programs import shared
 from tfgen.api.validate import validate
 
@@ -20,8 +22,9 @@ def _miss(folder, case):
     return None if named else f"no new {case['severity']} mentions {case['token']}"
 
 
-def test_each_reported_fault_is_named():
-    folder = shared("cases")
+@pytest.mark.parametrize("name", ["cases", "cases-other-kinds"])
+def test_each_reported_fault_is_named(name):
+    folder = shared(name)
     with (folder / "cases.tsv").open(encoding="utf-8") as table:
         cases = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
     assert cases

@@ -129,7 +129,7 @@ def test_what_is_not_a_manifest_is_counted_and_never_passed(write):
     write(
         {
             "job.json": to_json([job()]),
-            "other.yaml": to_yaml([built_in("PyTorchJob", "a", api_version="kubeflow.org/v1")]),
+            "other.yaml": to_yaml([built_in("RayJob", "a", api_version="ray.io/v1")]),
             "mkdocs.yml": "plugin: !ENV [A]\n",
             "chart/Chart.yaml": "apiVersion: v2\nname: chart\n",
             "chart/templates/job.yaml": "{{- if .Values.a }}\nkind: TFJob\n{{- end }}\n",
@@ -139,7 +139,7 @@ def test_what_is_not_a_manifest_is_counted_and_never_passed(write):
     )
     assert invoke(".").stdout == (
         "1 object checked: 0 errors, 0 warnings; 6 not checked: "
-        "Helm template (1), Kustomize patch (1), PyTorchJob (1), not Kubernetes (3)\n"
+        "Helm template (1), Kustomize patch (1), RayJob (1), not Kubernetes (3)\n"
     )
     assert [each.rule for each in validate("chart/templates/job.yaml").errors] == [
         "unrendered-template"

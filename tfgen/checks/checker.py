@@ -10,7 +10,7 @@ from tfgen.checks.merging import merge_documents, merge_roles
 from tfgen.checks.policy import Policy, Silenced
 from tfgen.checks.reports import Report
 from tfgen.checks.schema.walk import subjects
-from tfgen.checks.targets import Target, targets_in
+from tfgen.checks.targets import Target, targets_in, with_job_set
 from tfgen.checks.views import Neighbours
 from tfgen.documents import Document, open_lists
 from tfgen.findings import Finding
@@ -32,6 +32,7 @@ def run_checks(
     for target in (*targets, *seen_only):
         if target.view is not None:
             neighbours.add(target.view)
+    targets = [each for target in targets for each in with_job_set(target)]
 
     outcomes = [
         policy.apply(_findings(target), target.document, *target.holders)

@@ -123,11 +123,15 @@ class Field:
     def path(self) -> FieldPath:
         return () if self.parent is None else (*self.parent.path, self.key)
 
-    def fault(self, message: str, fix: str | None = None, *, at_key: bool = False) -> Fault:
-        """A fault of this field; if it is not set, the nearest field above it is shown."""
+    @property
+    def place(self) -> Place:
         root = self.enclosing(Root)
         assert root is not None
-        return Fault(root.document, self.path, message, fix, at_key)
+        return Place(root.document, self.path)
+
+    def fault(self, message: str, fix: str | None = None, *, at_key: bool = False) -> Fault:
+        """A fault of this field; if it is not set, the nearest field above it is shown."""
+        return self.place.fault(message, fix, at_key=at_key)
 
 
 class Root(Field):

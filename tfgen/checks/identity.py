@@ -1,18 +1,19 @@
 """Documents that have no schema because their `apiVersion` or `kind` is wrong."""
 
 from tfgen.checks.fields import Fault
+from tfgen.checks.schema import tfjob
 from tfgen.checks.schema.faults import MISSING_FIELD
 from tfgen.checks.schema.kubernetes import built_in_kinds
-from tfgen.checks.schema.tfjob import API_VERSION, GROUPS
 from tfgen.documents import Document, dig
 from tfgen.findings import Rule, declare_rule
 from tfgen.phrases import closest, listed, quoted
+from tfgen.workloads.kinds import KINDS
 
 OLD_API_VERSION = declare_rule(
     "old-api-version",
     "error",
-    reason=f"Current operators serve the TFJob only as {API_VERSION}.",
-    fix="Run `tfgen migrate --write` on the file.",
+    reason="Today's controllers no longer serve the early versions of their kinds.",
+    fix="Use the current version. For a TFJob, run `tfgen migrate --write` on the file.",
 )
 UNSERVED_KIND = declare_rule(
     "unserved-kind",
@@ -21,35 +22,74 @@ UNSERVED_KIND = declare_rule(
     fix="Correct `apiVersion` or `kind`.",
 )
 
+# The apiVersions that serve each custom kind that tfgen checks.
+SERVED = {
+    **{k: (row.api_version, *row.other_api_versions) for k, row in KINDS.items() if k != "Job"},
+    **dict.fromkeys(
+        ("TrainingRuntime", "ClusterTrainingRuntime"), (KINDS["TrainJob"].api_version,)
+    ),
+}
+
+_MOVE_POLICIES = "move the clean-up policy, TTL, deadline and backoff limit to `spec.runPolicy`"
+_FIRST_TRAINER = "replace `datasetConfig` and `modelConfig` with `initializer`"
+# By kind and old apiVersion: what has to change besides the apiVersion.
+_CHANGES = {
+    ("PyTorchJob", "kubeflow.org/v1alpha1"): "turn the list `replicaSpecs` into the map "
+    "`pytorchReplicaSpecs`, with `Master` and `Worker`",
+    **{("PyTorchJob", f"kubeflow.org/v1{v}"): _MOVE_POLICIES for v in ("alpha2", "beta1", "beta2")},
+    **{
+        ("XGBoostJob", f"xgboostjob.kubeflow.org/{version}"): "name the container `xgboost`, and "
+        + _MOVE_POLICIES
+        for version in ("v1alpha1", "v1")
+    },
+    ("MPIJob", "kubeflow.org/v1alpha1"): "replace `template` and its counts with a `Launcher` and "
+    "a `Worker` under `mpiReplicaSpecs`",
+    ("MPIJob", "kubeflow.org/v1alpha2"): f"remove `mpiDistribution`, and {_MOVE_POLICIES}",
+    ("JobSet", "jobset.x-k8s.io/v1alpha1"): "move `network` from each replicated job to `spec`",
+    ("TrainJob", "kubeflow.org/v2alpha1"): _FIRST_TRAINER,
+}
+
 
 def identity_fault(document: Document, release: str) -> tuple[Rule, Fault] | None:
     """None for what may be somebody else's kind, or no Kubernetes object at all."""
-    has_roles = dig(document.data, "spec", "tfReplicaSpecs") is not None
-    is_ours = document.api_version == API_VERSION
-    if document.kind.lower() == "tfjob" or (has_roles and (is_ours or not document.kind)):
-        return _tfjob_fault(document)
-    return _built_in_fault(document, release)
+    kind = _custom_kind(document)
+    return _custom_fault(document, kind) if kind else _built_in_fault(document, release)
 
 
-def _tfjob_fault(document: Document) -> tuple[Rule, Fault] | None:
-    version = document.api_version
-    group, _, number = version.partition("/")
-    for key, value in ("apiVersion", API_VERSION), ("kind", "TFJob"):
+def _custom_kind(document: Document) -> str | None:
+    """The kind that the document is meant to be, going by its `kind` or by its map of roles."""
+    for kind in SERVED:
+        if kind.lower() == document.kind.lower():
+            return kind
+    for kind, row in KINDS.items():
+        has_roles = row.replicas and dig(document.data, "spec", row.replicas.field) is not None
+        if has_roles and (document.api_version in SERVED[kind] or not document.kind):
+            return kind
+    return None
+
+
+def _custom_fault(document: Document, kind: str) -> tuple[Rule, Fault] | None:
+    version, served = document.api_version, SERVED[kind]
+    for key, value in ("apiVersion", served[0]), ("kind", kind):
         if dig(document.data, key) is None:
             fix = f"Add `{key}: {value}`."
             return MISSING_FIELD, Fault(document, (key,), f"`{key}` is missing", fix)
-    if version == API_VERSION:
-        message = f"{API_VERSION} has no kind {quoted(document.data['kind'])}"
-        return UNSERVED_KIND, Fault(document, ("kind",), message, "Write `kind: TFJob`.")
-    if group in GROUPS and number.startswith(("v1alpha", "v1beta")):
+    if version in served:
+        message = f"{version} has no kind {quoted(document.data['kind'])}"
+        return UNSERVED_KIND, Fault(document, ("kind",), message, f"Write `kind: {kind}`.")
+    write = f"Write {listed(f'apiVersion: {each}' for each in served)}"
+    group, _, number = version.partition("/")
+    is_old_tfjob = (
+        kind == "TFJob" and group in tfjob.GROUPS and number.startswith(("v1alpha", "v1beta"))
+    )
+    if is_old_tfjob or (kind, version) in _CHANGES:
+        fix = tfjob.MIGRATE if is_old_tfjob else f"{write}. Then {_CHANGES[kind, version]}."
         message = f"{quoted(version)} is no longer served"
-        return OLD_API_VERSION, Fault(document, ("apiVersion",), message)
-    is_fork = "." in group and number and not closest(group, ["kubeflow.org"])
-    if is_fork:
-        return None
-    message = f"{quoted(document.data['apiVersion'])} has no TFJob"
-    fix = f"Write `apiVersion: {API_VERSION}`."
-    return UNSERVED_KIND, Fault(document, ("apiVersion",), message, fix)
+        return OLD_API_VERSION, Fault(document, ("apiVersion",), message, fix)
+    if "." in group and number and not closest(group, [served[0].partition("/")[0]]):
+        return None  # another vendor's kind of the same name
+    message = f"{quoted(document.data['apiVersion'])} has no {kind}"
+    return UNSERVED_KIND, Fault(document, ("apiVersion",), message, f"{write}.")
 
 
 def _built_in_fault(document: Document, release: str) -> tuple[Rule, Fault] | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tfgen.checks.fields import Fault
+from tfgen.documents import dig
 from tfgen.findings import Finding, Rule, in_order
 from tfgen.phrases import listed
 from tfgen.workloads.kinds import replica_layout
@@ -14,8 +15,8 @@ def merge_roles(faults: Iterable[tuple[Rule, Fault]]) -> list[Finding]:
     """The findings, with the same fault in several roles of a job reported at the first."""
     groups: dict[object, list[tuple[Rule, Fault]]] = defaultdict(list)
     for rule, fault in faults:
-        path = fault.path
-        place = ("role", *_without_indexes(path[3:])) if _role_of(fault) else path
+        path, depth = fault.path, _role_depth(fault)
+        place = ("role", *_without_indexes(path[depth:])) if depth else path
         groups[rule.id, fault.message, fault.document, place].append((rule, fault))
     return [finding for group in groups.values() for finding in _merged(group)]
 
@@ -24,9 +25,18 @@ def _without_indexes(path: tuple[str | int, ...]) -> list[str]:
     return [step for step in path if isinstance(step, str)]
 
 
+def _role_depth(fault: Fault) -> int:
+    """The length of the path to the role that the fault is in; 0 if it is in none."""
+    layout = replica_layout(fault.document.kind)
+    roles = layout.field if layout else "replicatedJobs"
+    return fault.path.index(roles) + 2 if roles in fault.path[:-1] else 0
+
+
 def _role_of(fault: Fault) -> str | int | None:
-    path, layout = fault.path, replica_layout(fault.document.kind)
-    return path[2] if layout and len(path) > 2 and path[:2] == ("spec", layout.field) else None
+    if not (depth := _role_depth(fault)):
+        return None
+    key, name = fault.path[depth - 1], dig(fault.document.data, *fault.path[:depth], "name")
+    return name if isinstance(key, int) and isinstance(name, str) else key
 
 
 def _merged(group: list[tuple[Rule, Fault]]) -> Iterable[Finding]:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from tfgen.checks.embedded.contents import Contents, Embedded
 from tfgen.checks.embedded.placeholders import StandIn
-from tfgen.checks.fields import Fault, masked
+from tfgen.checks.fields import Fault, Undecided, masked
 from tfgen.checks.identity import identity_fault
 from tfgen.checks.schema.compiled import Schema, schema_for
 from tfgen.checks.schema.faults import schema_faults
-from tfgen.checks.views import Manifest, Neighbours, view_class
+from tfgen.checks.views import Job, Manifest, Neighbours
 from tfgen.documents import Document, dig
 from tfgen.findings import Finding, Rule
 from tfgen.workloads.kinds import KINDS
@@ -23,7 +23,7 @@ class Target(NamedTuple):
     """One object, ready for the rules."""
 
     document: Document
-    # The workflows or experiments that it is embedded in.
+    # The workflows or experiments that it is embedded in, and the runtime that it is made from.
     holders: tuple[Document, ...] = ()
     schema: Schema | None = None
     view: Manifest | None = None
@@ -75,9 +75,41 @@ def _with_schema(found: Embedded, holders: tuple[Document, ...], neighbours: Nei
     if found.is_reference:
         return target
     outcome = schema_faults(schema, document, found.unknown, found.unknown_text)
-    view = view_class(document.kind)(document, neighbours, is_embedded=bool(holders))
+    view = _view_class(schema)(document, neighbours, is_embedded=bool(holders))
     view.raw = masked(document.data, unknown + outcome.invalid_paths, outcome.unknown_keys)
     return target._replace(schema=schema, view=view, faults=outcome.faults)
+
+
+def _view_class(schema: Schema) -> type[Manifest]:
+    if schema.crd is None:
+        return Manifest
+    if schema.root == "TFJob":
+        return Job
+    # Imported here, so that a run on TFJobs does not load the other kinds.
+    import tfgen.checks.rules.kinds  # noqa: F401 (importing them declares them)
+    from tfgen.checks.kinds import VIEWS
+
+    return VIEWS.get(schema.root, Job)
+
+
+def with_job_set(target: Target) -> list[Target]:
+    """The target and, after a TrainJob, the JobSet that Trainer makes of it and its runtime.
+
+    Call it once the neighbours are complete, since the runtime is among them.
+    """
+    if target.view is None or target.view.kind != "TrainJob":
+        return [target]
+    from tfgen.checks.kinds.trainjob import TrainJob
+
+    assert isinstance(target.view, TrainJob)
+    try:
+        job_set = target.view.job_set()
+    except Undecided:
+        return [target]
+    job_set.neighbours.jobs.append(job_set)
+    schema = schema_for(KINDS["JobSet"].api_version, "JobSet", job_set.neighbours.release)
+    holders = (job_set.runtime.document, *target.holders)
+    return [target, Target(target.document, holders, schema, job_set, stand_ins=target.stand_ins)]
 
 
 def _may_embed(document: Document) -> bool:

@@ -184,6 +184,11 @@ class Role(Field):
         return 1 if count is None else count
 
     @property
+    def pods_per_job(self) -> int:
+        """The pods that are placed as one group. A JobSet's role may have several groups."""
+        return self.replicas
+
+    @property
     def is_active(self) -> bool:
         """Whether it has pods, or may have."""
         return bool(self["replicas"].raw != 0)
@@ -191,6 +196,11 @@ class Role(Field):
     @property
     def restart_policy(self) -> str:
         return self["restartPolicy"].text or self.job.layout.default_restart_policy
+
+    @property
+    def added_volumes(self) -> list[str]:
+        """The names of the volumes that the controller adds to the pod."""
+        return []
 
     @cached_property
     def pod(self) -> Pod:
@@ -211,6 +221,8 @@ class Job(Manifest):
 
     groups: tuple[str, ...] = ("Manifest", "Job", "ReplicaJob", "OperatorJob")
     role_class = Role
+    # True for a runtime, whose pods a TrainJob still changes.
+    is_template = False
 
     @cached_property
     def layout(self) -> ReplicaLayout:
@@ -272,7 +284,3 @@ class Job(Manifest):
 
     def role(self, name: str) -> Role | None:
         return next((role for role in self.roles if role.name == name), None)
-
-
-def view_class(kind: str) -> type[Manifest]:
-    return Job if replica_layout(kind) else Manifest

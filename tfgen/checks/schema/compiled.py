@@ -12,6 +12,7 @@ from tfgen.checks.schema.formats import FORMATS, Format
 from tfgen.checks.schema.notation import TEMPLATE_META, Crd
 from tfgen.documents import Object
 from tfgen.findings import FieldPath
+from tfgen.workloads.kinds import KINDS
 
 _REFERENCE = "#/$defs/"
 _FORMAT_KEYWORDS: dict[str, Object] = {
@@ -79,8 +80,12 @@ class Schema:
                 fields["metadata"] = {"$ref": "TemplateMeta"}
             fields = {k: v for k, v in fields.items() if k not in self.crd.absent.get(name, ())}
         constraints = CONSTRAINTS.get(name, {})
-        required = [key for key in source.get("required", ()) if key in fields]
+        if self.crd:
+            constraints = {**constraints, **self.crd.constraints.get(name, {})}
         demands = {k: v.get("constraint", {}) for k, v in fields.items()} | constraints
+        required = [
+            k for k in source.get("required", ()) if k in fields and "hasDefault" not in demands[k]
+        ]
         required += [k for k, v in demands.items() if "isRequired" in v and k not in required]
         properties: dict[str, Object] = {}
         self.definitions[name] = {
@@ -162,5 +167,12 @@ def element_of(node: Object) -> Object | None:
 def schema_for(api_version: str, kind: str, release: str) -> Schema | None:
     if (api_version, kind) == (tfjob.API_VERSION, "TFJob"):
         return Schema("TFJob", release, tfjob.CRD)
-    root = kubernetes.built_in_kinds(release).get((api_version, kind))
-    return Schema(root, release) if root else None
+    if root := kubernetes.built_in_kinds(release).get((api_version, kind)):
+        return Schema(root, release)
+    if not (kind in KINDS or kind.endswith("TrainingRuntime")):
+        return None
+    # Imported here, so that a run on TFJobs does not load the other kinds.
+    from tfgen.checks.schema.other_kinds import CRDS
+
+    crd = CRDS.get((api_version, kind))
+    return crd and Schema(kind, release, crd)

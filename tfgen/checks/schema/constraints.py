@@ -5,6 +5,7 @@ Kubernetes' published schemas leave this out. Each entry is JSON Schema that is 
 
 from tfgen.checks.schema.notation import (
     ANNOTATIONS,
+    DEFAULTED,
     LABELS,
     NOT_NEGATIVE,
     POSITIVE,
@@ -251,10 +252,28 @@ _OTHER_KINDS = {
     "batch.v1.JobSpec": {
         "activeDeadlineSeconds": NOT_NEGATIVE,
         "backoffLimit": NOT_NEGATIVE,
+        "backoffLimitPerIndex": NOT_NEGATIVE,
+        "completionMode": one_of("Indexed", "NonIndexed"),
         "completions": NOT_NEGATIVE,
+        "managedBy": form("manager") | {"maxLength": 63},
+        "maxFailedIndexes": between(0, 10**5),
         "parallelism": NOT_NEGATIVE,
+        "podReplacementPolicy": one_of("Failed", "TerminatingOrFailed"),
         "ttlSecondsAfterFinished": NOT_NEGATIVE,
     },
+    "batch.v1.PodFailurePolicyRule": {
+        "action": REQUIRED | one_of("FailJob", "FailIndex", "Ignore", "Count")
+    },
+    "batch.v1.PodFailurePolicyOnExitCodesRequirement": {
+        "operator": REQUIRED | one_of("In", "NotIn"),
+        "values": REQUIRED,
+    },
+    "batch.v1.PodFailurePolicyOnPodConditionsPattern": {
+        "type": REQUIRED | _LABEL_KEY,
+        "status": DEFAULTED | one_of("True", "False", "Unknown"),
+    },
+    "batch.v1.SuccessPolicy": _required("rules"),
+    "batch.v1.SuccessPolicyRule": {"succeededCount": NOT_NEGATIVE},
 }
 
 CONSTRAINTS: dict[str, dict[str, Object]] = (
@@ -263,7 +282,9 @@ CONSTRAINTS: dict[str, dict[str, Object]] = (
 
 # Optional text that may not be empty. Elsewhere, empty text is the same as none.
 NEVER_EMPTY = {
+    "completionMode",
     "managedBy",
+    "podReplacementPolicy",
     "fsGroupChangePolicy",
     "mountPropagation",
     "nodeAffinityPolicy",

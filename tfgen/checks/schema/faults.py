@@ -154,7 +154,8 @@ def _verdict(keyword: str, node: Object, path: FieldPath, document: Document) ->
         types = [each for each in node.get("type", ["object"]) if each != "null"]
         expected = " or ".join(_TYPE_NOUNS[each] for each in types)
         message = f"{label} must be {expected}, but is {described(value)}"
-        return WRONG_TYPE, message, _type_fix(node, value, dig(document.as_typed(), *path))
+        fix = node.get("typeFix") or _type_fix(node, value, dig(document.as_typed(), *path))
+        return WRONG_TYPE, message, fix
     if keyword == "enum":
         choices = [choice for choice in node["enum"] if choice]
         message = f"{label} cannot be {quoted(value)}{did_you_mean(str(value), choices)}"
@@ -164,6 +165,9 @@ def _verdict(keyword: str, node: Object, path: FieldPath, document: Document) ->
     if keyword == "maxItems":
         message = f"{label} has {len(value)} items, and may have {node['maxItems']}"
         return OUT_OF_RANGE, message, "Remove some."
+    if keyword == "maxLength":
+        message = f"{label} has {len(value):,} characters, and may have {node['maxLength']:,}"
+        return OUT_OF_RANGE, message, "Shorten it."
     bound = f"{'at least' if keyword == 'minimum' else 'at most'} {node[keyword]}"
     fix = f"Use {bound}."
     if node.get("maximum") == 0o777:

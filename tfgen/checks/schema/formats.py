@@ -150,6 +150,31 @@ FORMATS = {
         "a path with no leading `/` and no `..`",
         lambda text: _is_relative_path(text) and not text.startswith(".."),
     ),
+    "name-part": Format(
+        "usable in the name of a Job",
+        f"lower-case letters, digits and `-`, {_ENDS}",
+        _matching(_LABEL),
+    ),
+    "manager": Format(
+        "a controller's name",
+        "a domain and a path, such as `example.com/controller`",
+        _matching(rf"{_SUBDOMAIN}/[-A-Za-z0-9/._~%!$&'()*+,;=:]+"),
+    ),
+    "rule-name": Format(
+        "a valid rule name",
+        "at most 128 letters, digits and `_`, with a letter first",
+        _matching(r"[A-Za-z](?:[A-Za-z0-9_,:]*[A-Za-z0-9_])?", 128),
+    ),
+    "storage-uri": Format(
+        "a storage URI",
+        "the form `scheme://path`, such as `hf://owner/name` or `s3://bucket/path`",
+        _matching(r"[A-Za-z][A-Za-z0-9+.-]*://.+", 2048),
+    ),
+    "process-count": Format(
+        "a number of processes",
+        "a positive number in quotes, `auto`, `cpu` or `gpu`",
+        _matching(r"[1-9][0-9]*|auto|cpu|gpu|xpu|npu"),
+    ),
     "timestamp": Format("a timestamp", "the form `2024-01-31T12:00:00Z`", _is_timestamp),
     "base64": Format("base64", "base64, or put plain text in a field that takes it", _is_base64),
     "quantity": Format(

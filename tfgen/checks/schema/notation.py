@@ -1,12 +1,15 @@
 """Short ways to write a schema: the types of fields, and constraints on their values."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tfgen.documents import Object
 
 # Not JSON Schema: marks a field that must be set, and not be empty.
 REQUIRED: Object = {"isRequired": True}
+# Not JSON Schema: marks a field that has a default, though Kubernetes' schema demands it.
+DEFAULTED: Object = {"hasDefault": True}
 NOT_NEGATIVE = {"minimum": 0}
 POSITIVE = {"minimum": 1}
 
@@ -20,6 +23,8 @@ class Crd(NamedTuple):
     absent: Mapping[str, tuple[str, ...]]
     # By definition: the fields of the kind's earlier APIs, each with what to do about it.
     retired: Mapping[str, Mapping[str, str]]
+    # By definition and field: what replaces the usual constraint on a Kubernetes type.
+    constraints: Mapping[str, Mapping[str, Object]] = MappingProxyType({})
 
 
 def one_of(*values: str) -> Object:
@@ -33,6 +38,10 @@ def form(name: str) -> Object:
 
 def between(least: int, most: int) -> Object:
     return {"minimum": least, "maximum": most}
+
+
+def at_most(items: int) -> Object:
+    return {"maxItems": items}
 
 
 def each(constraint: Object) -> Object:

@@ -4,6 +4,7 @@ A test holds these rules to a real API server, in both directions.
 """
 
 from tfgen.checks.rules.admission import (
+    batch,
     containers,
     environment,
     metadata,
@@ -16,6 +17,7 @@ from tfgen.checks.rules.admission import (
 )
 
 __all__ = [
+    "batch",
     "containers",
     "environment",
     "metadata",

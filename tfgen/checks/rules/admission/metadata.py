@@ -17,7 +17,7 @@ _STANDARD_FINALIZERS = ("kubernetes", "orphan", "foregroundDeletion")
 _LONGEST_NAMES = {"Job": 63, "CronJob": 52}
 _NAME_FORMATS = {
     **{kind: "service-name" for kind, row in KINDS.items() if row.replicas and row.replicas.port},
-    "Service": "service-name",
+    **dict.fromkeys(("Service", "JobSet", "TrainJob"), "service-name"),
     "Namespace": "dns-label",
     "StatefulSet": "dns-label",
     **dict.fromkeys(
@@ -25,6 +25,7 @@ _NAME_FORMATS = {
             *("ConfigMap", "Secret", "ServiceAccount", "PriorityClass", "ResourceQuota"),
             *("PersistentVolume", "PersistentVolumeClaim", "StorageClass", "LimitRange"),
             *("Pod", "Job", "CronJob", "Deployment", "DaemonSet", "Ingress", "NetworkPolicy"),
+            *("MPIJob", "TrainingRuntime", "ClusterTrainingRuntime"),
         ),
         "dns-subdomain",
     ),
@@ -67,20 +68,26 @@ def invalid_name(manifest: Manifest) -> Faults:
     "name-too-long",
     "error",
     on="OperatorJob",
-    reason="Each replica gets a Service named `<job>-<role>-<index>`, of at most 63 characters. "
-    "A longer one is refused after the job is admitted, and the pods never find each other.",
+    reason="A job's Services and host names add a role and an index to its name, and may have 63 "
+    "characters. Most kinds admit a longer name, and their pods then never find each other.",
     fix="Shorten the job's name.",
 )
 def name_too_long(job: Job) -> Faults:
-    field, name = final_name(job)
     suffixes = [
         f"-{role.key.lower()}-{0 if role['replicas'].is_unknown else role.replicas - 1}"
         for role in job.active_roles
     ]
-    service = name + max(suffixes, key=len, default="")
-    if FORMATS["service-name"].accepts(name) and (excess := len(service) - _LONGEST_LABEL) > 0:
+    return derived_name_faults(job, "Service", suffixes)
+
+
+def derived_name_faults(job: Manifest, noun: str, suffixes: list[str]) -> Faults:
+    """A fault if the job's name with the longest suffix is no longer a DNS label."""
+    field, name = final_name(job)
+    derived = name + max(suffixes, key=len, default="")
+    form = FORMATS[_NAME_FORMATS.get(job.kind, "dns-subdomain")]
+    if form.accepts(name) and (excess := len(derived) - _LONGEST_LABEL) > 0:
         yield field.fault(
-            f"the Service {quoted(service)} would have {len(service)} characters; the limit is 63",
+            f"the {noun} {quoted(derived)} would have {len(derived)} characters; the limit is 63",
             f"Shorten `{field.key}` to at most {len(name) - excess - _added(field)} characters.",
         )
 

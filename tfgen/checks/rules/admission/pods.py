@@ -73,15 +73,15 @@ def missing_container(role: Role, wanted: str | None) -> Faults:
 )
 def duplicate_entry(owner: Field) -> Faults:
     if isinstance(owner, Pod):
-        yield from _repeats("containers", list(owner.all_containers), ("name",))
+        yield from repeats("containers", list(owner.all_containers), ("name",))
     for name, items in owner.raw.items():
         if name in _KEYS_IN_JOB and isinstance(items, list) and len(items) > 1:
             keys = _KEYS if owner.enclosing(Job) is None else _KEYS_IN_JOB
             if name in keys:
-                yield from _repeats(name, list(owner[name]), keys[name])
+                yield from repeats(name, list(owner[name]), keys[name])
 
 
-def _repeats(name: str, items: list[Field], keys: tuple[str, ...]) -> Faults:
+def repeats(name: str, items: list[Field], keys: tuple[str, ...]) -> Faults:
     seen = set()
     for item in items:
         if not isinstance(item.raw, dict):

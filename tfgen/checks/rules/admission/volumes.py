@@ -4,7 +4,7 @@ from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.rules.admission.resources import amount_of
 from tfgen.checks.schema.formats import FORMATS
-from tfgen.checks.views import Container, Pod
+from tfgen.checks.views import Container, Pod, Role
 from tfgen.phrases import did_you_mean, listed, quoted
 
 _CLAIM_SOURCES = ("persistentVolumeClaim", "ephemeral")
@@ -33,7 +33,11 @@ def several_volume_sources(volume: Field) -> Faults:
     fix="Add the volume to the pod's `volumes`, or remove the mount.",
 )
 def mount_without_volume(pod: Pod) -> Faults:
+    role = pod.enclosing(Role)
+    if role is not None and role.job.is_template:
+        return  # a TrainJob may bring the volume
     volumes = [volume["name"].text for volume in pod["volumes"]]
+    volumes += [] if role is None else role.added_volumes
     claims = pod.manifest["spec"]["volumeClaimTemplates"]  # a StatefulSet's
     volumes += [claim["metadata"]["name"].text for claim in claims]
     missing = {name.text: name for name in pod.mounted_names() if name.text not in volumes}

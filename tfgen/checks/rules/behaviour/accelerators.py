@@ -201,7 +201,8 @@ def several_tpu_slices(role: Role) -> Faults:
     if (chips := _tpu_chips(role)) is None:
         return
     for hosts, chips_per_host in tpu.layouts(*_slice_of(role)):
-        slices, rest = divmod(role.replicas, hosts)
+        slices, rest = divmod(role.pods_per_job, hosts)
         if chips_per_host == amount_of(chips) and slices > 1 and not rest:
-            message = f"{role.replicas} replicas take {slices} slices of {counted(hosts, 'host')}"
+            size = counted(hosts, "host")
+            message = f"{role.pods_per_job} replicas take {slices} slices of {size}"
             yield role.count_field.fault(message)

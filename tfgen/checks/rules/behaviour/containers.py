@@ -64,7 +64,9 @@ def container_restart_policy(container: Container) -> Faults:
     policy = container["restartPolicy"]
     if not policy.is_set or (container.is_init and policy.value == "Always"):
         return
-    is_recent = container.pod.manifest.neighbours.minor_release >= _FIRST_RELEASE_WITH_RESTART_RULES
+    # One release earlier there is a feature gate, and whoever writes rules has turned it on.
+    first = _FIRST_RELEASE_WITH_RESTART_RULES - container["restartPolicyRules"].is_set
+    is_recent = container.pod.manifest.neighbours.minor_release >= first
     if not (is_recent and policy.value in ("Always", "OnFailure", "Never")):
         yield policy.fault(f"this container cannot have the `restartPolicy` {quoted(policy.value)}")
 

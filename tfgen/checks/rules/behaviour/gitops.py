@@ -30,7 +30,7 @@ def _manager(job: Job) -> str | None:
 @rule(
     "gitops-ttl",
     "warning",
-    on="OperatorJob",
+    on=("OperatorJob", "JobSet"),
     reason="The TTL deletes the finished job, the GitOps server finds it missing, and the next "
     "sync trains again.",
     fix="Remove the TTL. Give each run a name of its own, and let pruning delete the last one.",

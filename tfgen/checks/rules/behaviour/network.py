@@ -70,9 +70,10 @@ def port_not_tcp(role: Role) -> Faults:
 @rule(
     "port-not-used",
     "warning",
-    on="TFJob.role",
-    reason="Only the port named `tfjob-port` goes into TF_CONFIG. Without one, it holds 2222.",
-    fix="If TensorFlow should listen here, name the port `tfjob-port`.",
+    on="OperatorJob.role",
+    reason="The replicas are told only the port that has the kind's name for it, such as "
+    "`tfjob-port` or `pytorchjob-port`. Without one, they are told the default.",
+    fix="If the replicas should talk on this port, give it that name.",
 )
 def port_not_used(role: Role) -> Faults:
     layout = role.job.layout
@@ -83,8 +84,9 @@ def port_not_used(role: Role) -> Faults:
         name, number = port["name"].text, port["containerPort"].value
         is_other = _OTHER_PURPOSE.search(name) or number in (layout.port, *_OTHER_PORTS)
         if name and not is_other and role.job.is_distributed:
-            message = f"TF_CONFIG will hold port {layout.port}, not {number} ({quoted(name)})"
-            yield port["name"].fault(message)
+            message = f"the replicas are told port {layout.port}, not {number} ({quoted(name)})"
+            fix = f"If they should talk on this port, name it `{layout.port_name}`."
+            yield port["name"].fault(message, fix)
             return
 
 

@@ -76,7 +76,7 @@ def backoff_limit_unused(job: Job) -> Faults:
 @rule(
     "backoff-limit-of-one",
     "warning",
-    on="ReplicaJob",
+    on="OperatorJob",
     reason="The job fails as soon as its containers' restarts reach `backoffLimit`.",
     fix="Set it to one more than the retries that you want.",
 )

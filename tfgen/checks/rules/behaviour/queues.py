@@ -49,7 +49,7 @@ def kueue_label_misplaced(job: Job) -> Faults:
 @rule(
     "managed-without-queue",
     "warning",
-    on="ReplicaJob",
+    on="Job",
     reason="The operator leaves a job that MultiKueue manages alone, and Kueue takes only "
     "queued jobs.",
     fix=f"Add the label `{_KUEUE_LABEL}`, or remove `managedBy`.",
@@ -108,7 +108,7 @@ def multikueue_copies_only_job(job: Job) -> Faults:
 @rule(
     "gang-ignores-limit",
     "warning",
-    on="ReplicaJob",
+    on="OperatorJob",
     reason="For a container with any request, the operator adds up only requests for the "
     "PodGroup's `minResources`, so the gang is admitted without its devices.",
     fix="Repeat the limit under `requests`.",

@@ -17,7 +17,7 @@ _RESTRICTED_VOLUME_KEYS = {
 }
 
 
-def _setting(container: Container, key: str) -> Field:
+def security_setting(container: Container, key: str) -> Field:
     """The container's security setting, or else its pod's."""
     own = container["securityContext"][key]
     return own if own.is_set else container.pod["securityContext"][key]
@@ -31,8 +31,8 @@ def _setting(container: Container, key: str) -> Field:
     fix="Choose another `runAsUser`, or remove `runAsNonRoot`.",
 )
 def root_user_forbidden(container: Container) -> Faults:
-    user = _setting(container, "runAsUser")
-    if user.value == 0 and _setting(container, "runAsNonRoot"):
+    user = security_setting(container, "runAsUser")
+    if user.value == 0 and security_setting(container, "runAsNonRoot"):
         yield user.fault("`runAsUser: 0` contradicts `runAsNonRoot`")
 
 
@@ -86,7 +86,10 @@ def _against_baseline(pod: Pod) -> Iterator[Field]:
     yield from filter(None, (pod[key] for key in ("hostNetwork", "hostPID", "hostIPC")))
     yield from filter(None, (volume["hostPath"] for volume in pod["volumes"]))
     for container in pod.all_containers:
-        context, seccomp = container["securityContext"], _setting(container, "seccompProfile")
+        context, seccomp = (
+            container["securityContext"],
+            security_setting(container, "seccompProfile"),
+        )
         yield from filter(None, (port["hostPort"] for port in container["ports"]))
         if context["privileged"]:
             yield context["privileged"]
@@ -94,8 +97,8 @@ def _against_baseline(pod: Pod) -> Iterator[Field]:
             yield context["capabilities"]
         if seccomp["type"].value == "Unconfined":
             yield seccomp
-        if _setting(container, "appArmorProfile")["type"].value == "Unconfined":
-            yield _setting(container, "appArmorProfile")
+        if security_setting(container, "appArmorProfile")["type"].value == "Unconfined":
+            yield security_setting(container, "appArmorProfile")
 
 
 def _against_restricted(pod: Pod) -> Iterator[Field]:
@@ -108,7 +111,7 @@ def _against_restricted(pod: Pod) -> Iterator[Field]:
             yield context["allowPrivilegeEscalation"]
         if "ALL" not in dropped or added - {"NET_BIND_SERVICE"}:
             yield context["capabilities"]
-        if not _setting(container, "seccompProfile"):
+        if not security_setting(container, "seccompProfile"):
             yield context["seccompProfile"]
-        if not _setting(container, "runAsNonRoot") and pod["hostUsers"].value is not False:
-            yield _setting(container, "runAsNonRoot")
+        if not security_setting(container, "runAsNonRoot") and pod["hostUsers"].value is not False:
+            yield security_setting(container, "runAsNonRoot")
