@@ -10,10 +10,17 @@ from typing import TYPE_CHECKING, Any
 from tfgen.version import __version__
 
 if TYPE_CHECKING:
+    from tfgen.api.delete import Deletion as Deletion
+    from tfgen.api.delete import delete as delete
     from tfgen.api.generate import Manifests as Manifests
     from tfgen.api.generate import generate as generate
     from tfgen.api.import_job import ImportedJob as ImportedJob
     from tfgen.api.import_job import import_job as import_job
+    from tfgen.api.jobs import JobStatus as JobStatus
+    from tfgen.api.jobs import list_jobs as list_jobs
+    from tfgen.api.jobs import logs as logs
+    from tfgen.api.jobs import results as results
+    from tfgen.api.jobs import status as status
     from tfgen.api.migrate import MigratedFile as MigratedFile
     from tfgen.api.migrate import migrate_files as migrate_files
     from tfgen.api.pipeline import Pipeline as Pipeline
@@ -38,6 +45,8 @@ _HOMES = {
     "tfgen.api.pipeline": ("pipeline", "Pipeline"),
     "tfgen.api.run": ("run",),
     "tfgen.api.submit": ("submit", "wait", "Outcome", "JobResult", "JobFailedError"),
+    "tfgen.api.jobs": ("list_jobs", "status", "logs", "results", "JobStatus"),
+    "tfgen.api.delete": ("delete", "Deletion"),
     "tfgen.findings": ("Finding", "InputError", "TfgenError"),
 }
 

@@ -14,13 +14,19 @@ from tests.support.cluster import ADMIN_TOKEN
 class Proxy:
     """`faults[verb]` lists what to do to the next requests; `logs[pod]` is a list of lines."""
 
-    def __init__(self, cluster):
+    def __init__(self, cluster, tls=None):
         self.cluster = cluster
+        self.watches = 0
+        # With `tls`: the names in the client certificates that it answers with 401.
+        self.expired = []
+        self._scheme = "https" if tls else "http"
         self.faults = {}
         self.logs = {}
         self.log_queries = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.proxy = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
     def close(self):
@@ -29,9 +35,8 @@ class Proxy:
 
     def write_kubeconfig(self, path, namespace):
         config = json.loads(self.cluster.write_kubeconfig(path, "unused", namespace).read_text())
-        config["clusters"][0]["cluster"] = {
-            "server": f"http://127.0.0.1:{self._server.server_port}"
-        }
+        server = f"{self._scheme}://127.0.0.1:{self._server.server_port}"
+        config["clusters"][0]["cluster"]["server"] = server
         path.write_text(json.dumps(config))
 
 
@@ -45,7 +50,12 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         pending = proxy.faults.get("WATCH" if "watch" in query else self.command)
         fault = pending.pop(0) if pending else None
-        if isinstance(fault, int):
+        proxy.watches += "watch" in query
+        if any(name in str(self.connection.getpeercert()) for name in proxy.expired):
+            fault = 401
+        if isinstance(fault, dict):
+            self.reply(fault["code"], json.dumps(fault))
+        elif isinstance(fault, int):
             self.reply(fault, json.dumps({"kind": "Status", "message": "injected"}))
         elif fault == "expired":
             self.reply(200, json.dumps({"type": "ERROR", "object": {"code": 410}}) + "\n")

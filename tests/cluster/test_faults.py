@@ -1,12 +1,10 @@
 """A server that is overloaded, restarted, absent or not set up."""
 
-import sys
-
 import pytest
 
 from tests.cluster.stage import claim, manifest, tfjob
-from tests.support.cluster import ADMIN_TOKEN, eventually, free_port
-from tfgen.cluster import JobFailed, LaunchError, credentials, launch
+from tests.support.cluster import eventually, free_port
+from tfgen.cluster import JobFailed, LaunchError, launch
 from tfgen.cluster import client as cluster_module
 
 
@@ -60,54 +58,36 @@ def test_a_server_that_never_answers_is_named(stage, kubeconfig, monkeypatch):
         launch([tfjob()])
 
 
-def test_a_rejected_token_is_explained(stage, cluster, kubeconfig):
-    cluster.write_kubeconfig(kubeconfig, "expired")
-    with pytest.raises(LaunchError, match="rejects the credentials\n  fix: Log in"):
-        launch([tfjob()])
+def test_a_busy_quota_does_not_pass_for_a_claim_that_exists(stage, proxy):
+    message = 'Operation cannot be fulfilled on resourcequotas "disk": the object has been modified'
+    proxy.faults = {"POST": [{"code": 409, "reason": "Conflict", "message": message}] * 2}
+    launch([claim(), tfjob()], wait=False)
+    assert stage.get(claim())
 
 
-def test_a_replaced_token_is_picked_up(stage, cluster, kubeconfig):
-    cluster.write_kubeconfig(kubeconfig, "expired")
-    connection = cluster_module.Cluster(stage.lines.append)
-    cluster.write_kubeconfig(kubeconfig, ADMIN_TOKEN)
-    assert connection.call("GET", "/api/v1/namespaces/default")["kind"] == "Namespace"
+def test_an_unknown_field_that_the_server_answers_with_500_is_final(stage):
+    version, spec = "trainer.kubeflow.org/v1alpha1", {"mlPolicy": {"numNode": 2}}
+    run = stage.start(launch, [manifest(version, "TrainingRuntime", "typo", spec=spec), tfjob()])
+    with pytest.raises(LaunchError, match=r"cannot apply TrainingRuntime/typo: .*numNode"):
+        run.result(40)
+    assert stage.lines == []
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [(None, "there is no kubeconfig at"), ("{", "cannot load"), ("[1]", "cannot load")],
-)
-def test_an_unusable_kubeconfig_is_named(kubeconfig, content, message):
-    if content:
-        kubeconfig.write_text(content)
-    with pytest.raises(LaunchError, match=f"{message} .*{kubeconfig}"):
-        launch([tfjob()])
+def test_many_jobs_share_one_watch_and_one_line_about_an_outage(stage, proxy):
+    jobs = [tfjob(f"try-{number}") for number in range(40)]
+    run = stage.start(launch, jobs)
+    stage.hear("TFJob/try-39: waiting")
+    proxy.faults = {"GET": [503] * 4}
+    eventually(lambda: not proxy.faults["GET"], "the outage")
+    for job in jobs:
+        stage.set_status(job, "Succeeded")
+    assert len(run.result(90).jobs) == 40
+    assert sum("trying again" in line for line in stage.lines) == 1
+    assert proxy.watches <= 3  # each lasts a minute
 
 
-def test_without_the_client_the_extra_is_named(kubeconfig, monkeypatch):
-    monkeypatch.setitem(sys.modules, "kubernetes", None)
-    with pytest.raises(LaunchError, match="`cluster` extra"):
-        launch([tfjob()])
-
-
-@pytest.fixture
-def pod(stage, cluster, tmp_path, monkeypatch):
-    """The files and variables of a pod, all pointing at the test server."""
-    from kubernetes.config import incluster_config
-
-    (tmp_path / "token").write_text(ADMIN_TOKEN)
-    (tmp_path / "namespace").write_text(namespace := cluster.namespace())
-    monkeypatch.setattr(incluster_config, "SERVICE_TOKEN_FILENAME", tmp_path / "token")
-    certificate = str(cluster.folder / "apiserver.crt")
-    monkeypatch.setattr(incluster_config, "SERVICE_CERT_FILENAME", certificate)
-    monkeypatch.setattr(credentials, "POD_NAMESPACE", tmp_path / "namespace")
-    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
-    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(cluster.port))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    return namespace
-
-
-def test_kubeconfig_comes_before_the_pods_service_account(stage, pod, monkeypatch):
-    assert launch([tfjob()], wait=False).jobs[0].namespace == stage.namespace
-    monkeypatch.setenv("KUBECONFIG", "")
-    assert launch([tfjob()], wait=False).jobs[0].namespace == pod
+def test_a_run_that_stops_partway_says_which_jobs_still_run(stage):
+    run = stage.start(launch, [tfjob("a"), tfjob("b"), tfjob("c", typo=1), tfjob("d")])
+    with pytest.raises(LaunchError, match="cannot create TFJob/c"):
+        run.result(40)
+    assert "still running: TFJob/a, TFJob/b" in stage.lines

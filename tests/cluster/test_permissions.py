@@ -1,8 +1,9 @@
 """The rules are enough, and none of their verbs is spare, by the real authorizer."""
 
 import pytest
+import yaml
 
-from tests.cluster.stage import claim, ended, manifest, step, tfjob
+from tests.cluster.stage import claim, ended, invoke, manifest, step, tfjob
 from tests.support.cluster import eventually
 from tfgen.cluster import LaunchError, launch
 from tfgen.cluster.permissions import rules
@@ -47,6 +48,26 @@ def test_the_rules_are_enough(stage, kubeconfig, objects):
     said = all_that_is_said_by_a_run_that_times_out(stage, objects)
     assert "timed out after 2 s and was deleted" in said
     assert "forbidden" not in said
+
+
+def test_the_printed_role_is_enough_for_the_commands_after_submit(stage, kubeconfig, job_file):
+    file = job_file(
+        code={"files": ["train.py"]},
+        command=["python", "train.py"],
+        env={"KEY": {"secret": "keys", "key": "key"}},
+        tensorboard={"logDir": "gs://logs"},
+        run={"ttl": "1h"},
+    )
+    file.with_name("train.py").write_text("print(1)\n")
+    role = yaml.safe_load(invoke("submit", file, "--print-role", "--api", "trainjob").stdout)
+    act_as_account(stage, kubeconfig, role["rules"])
+    submit = "submit", file, "--api", "trainjob", "--run-id", "7"
+    assert "not checked, for lack of permission: Pod, Secret" in invoke(*submit).stderr
+    for command in [*submit, "--replace"], ["list"], ["status", "mnist-7"], ["delete", "mnist-7"]:
+        done = invoke(*command)
+        assert (done.exit_code, "forbidden" in done.stderr) == (0, False), done.stderr
+    deleted = [line.partition("/")[0] for line in done.stderr.splitlines()]
+    assert deleted == ["TrainJob", "TrainingRuntime", "Deployment", "Service", "ConfigMap"]
 
 
 # Without `patch`, outputs are not copied to the job, and the run goes on.

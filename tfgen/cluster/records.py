@@ -11,15 +11,15 @@ from tfgen.workloads.lifecycle import end_condition, epoch_seconds, run_policy
 from tfgen.workloads.naming import run_name
 from tfgen.workloads.objects import Object, add_metadata, annotation, dig
 from tfgen.workloads.sequence import Ending
-from tfgen.workloads.steps import STEP_ID, STEP_LISTS, is_step, is_training_job, step_ids
+from tfgen.workloads.steps import is_step, is_training_job, step_name
 from tfgen.workloads.sweeps import sweep_name
 
 # On every object that `submit` creates.
 SUBMITTED_LABEL = "tfgen.dev/submitted"
 # On jobs and steps: the name of the job or the sweep, with its run id.
 RUN_LABEL = "tfgen.dev/run"
-# On jobs and steps: JSON with `runId`; on jobs also their `name` without it, the number of `jobs`
-# in the sweep, and `maximize` or `minimize`.
+# On jobs and steps: JSON with the job file's `name`, the `runId`, and `maximize` or `minimize`;
+# on jobs also the number of `jobs` in the sweep.
 SUBMISSION = "tfgen.dev/submission"
 # On a job that has succeeded: its outputs, which then outlive its pods.
 RESULTS = "tfgen.dev/results"
@@ -29,22 +29,21 @@ _ENDING = "tfgen.dev/ending"
 def label_run(given: Sequence[Object], objects: Sequence[Object], options: Object) -> None:
     """`objects` are the renamed copies of `given`."""
     options = {key: value for key, value in options.items() if value}
-    jobs = [(old, job) for old, job in zip(given, objects, strict=True) if is_training_job(job)]
-    sizes = Counter(sweep_name(job) for _, job in jobs)
-    runs_by_step: dict[str, str] = {}
-    for old, job in jobs:
-        run = sweep = sweep_name(job)
-        if sweep and "runId" in options:
-            run = run_name(sweep, options["runId"])
-        run = run or job["metadata"]["name"]
-        name = old["metadata"].get("name") or old["metadata"]["generateName"].rstrip("-")
-        _mark(job, run, options | {"name": name, "jobs": sizes[sweep] if sweep else 1})
-        for step_id in ["", *(each for field in STEP_LISTS for each in step_ids(job, field))]:
-            runs_by_step.setdefault(step_id, run)
-    for each in objects:
-        add_metadata(each, "labels", {SUBMITTED_LABEL: "true"})
-        if is_step(each) and (run := runs_by_step.get(annotation(each, STEP_ID))):
-            _mark(each, run, options)
+    sizes = Counter(map(sweep_name, filter(is_training_job, objects)))
+    runs: dict[str, str] = {}
+    for old, job in zip(given, objects, strict=True):
+        add_metadata(job, "labels", {SUBMITTED_LABEL: "true"})
+        if is_training_job(job):
+            run = sweep = sweep_name(job)
+            if sweep and "runId" in options:
+                run = run_name(sweep, options["runId"])
+            name = base_name(old)
+            runs[name] = run or job["metadata"]["name"]
+            _mark(job, runs[name], options | {"name": name, "jobs": sizes[sweep] if sweep else 1})
+    for old, step in zip(given, objects, strict=True):
+        if is_step(step) and runs:
+            name = next((each for each in runs if is_step_of(old, each)), next(iter(runs)))
+            _mark(step, runs[name], options | {"name": name})
 
 
 def _mark(job: Object, run: str, submission: Object) -> None:
@@ -54,6 +53,19 @@ def _mark(job: Object, run: str, submission: Object) -> None:
 
 def submission_of(job: Object) -> Object:
     return dict(json.loads(annotation(job, SUBMISSION) or "{}"))
+
+
+def base_name(job: Object) -> str:
+    """The name in the job file, which the job's steps and TensorBoard are named after."""
+    name: str = job["metadata"].get("name") or job["metadata"]["generateName"].rstrip("-")
+    unhashed = name.removesuffix("-" + annotation(job, "tfgen.dev/hash"))
+    return submission_of(job).get("name") or sweep_name(job) or unhashed
+
+
+def is_step_of(step: Object, base: str) -> bool:
+    if recorded := submission_of(step).get("name"):
+        return bool(recorded == base)
+    return f"{base_name(step)}-".startswith(f"{base}-{step_name(step)}-")
 
 
 def keep_outputs(cluster: Cluster, live: Object, outputs: Object) -> None:

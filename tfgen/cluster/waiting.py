@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from tfgen.cluster.client import Cluster, Refused
 from tfgen.cluster.diagnosis import failure
 from tfgen.cluster.following import Follower
+from tfgen.cluster.lookup import kind_named, served_version
 from tfgen.workloads.kinds import KINDS, is_job
 from tfgen.workloads.objects import (
     JobFailed,
@@ -83,12 +84,6 @@ def wait_for(
                 )
 
 
-def served_version(cluster: Cluster, kind: str) -> str | None:
-    """A cluster serves only one of the versions of MPIJob."""
-    versions = KINDS[kind].api_version, *KINDS[kind].other_api_versions
-    return next((each for each in versions if cluster.resource(each, kind)), None)
-
-
 def _is_met(cluster: Cluster, live: Object, name: str, status: str) -> bool:
     """Raises JobFailed if the object has ended in another way."""
     success = KINDS[live["kind"]].success if is_job(live) else None
@@ -126,9 +121,9 @@ def _summary(live: Object) -> str:
 def _resolve_kind(cluster: Cluster, typed: str) -> Object:
     """From a kind, its plural or its short name, with or without its group, as kubectl takes."""
     name, _, group = typed.partition(".")
-    for kind, known in KINDS.items():
-        if name in (kind.lower(), known.plural) and known.api_version.startswith(group):
-            return {"apiVersion": served_version(cluster, kind) or known.api_version, "kind": kind}
+    if kind := kind_named(typed):
+        version = served_version(cluster, kind) or KINDS[kind].api_version
+        return {"apiVersion": version, "kind": kind}
     groups = cluster.call("GET", "/apis")["groups"]
     versions = [version["groupVersion"] for each in groups for version in each["versions"]]
     for version in ["v1", *versions]:

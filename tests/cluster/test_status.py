@@ -1,0 +1,61 @@
+"""`list`, `status` and `results` on statuses that the test writes."""
+
+import json
+
+import pytest
+
+import tfgen
+from tests.cluster.stage import ended, invoke, manifest, tfjob
+from tfgen.cli.results import as_csv
+from tfgen.cluster import client
+
+SPEC = {"image": "trainer:1", "resources": {"cpu": 1, "memory": "1Gi"}, "outputs": ["loss"]}
+JOB_FILE = manifest("tfgen.dev/v1", "TFJobGenerator", "mnist", spec=SPEC)
+
+
+def test_a_notebook_passes_dicts_manifests_and_results(stage):
+    [job] = tfgen.submit(JOB_FILE, settings={"roles.worker": 2}, run_id="1").jobs
+    [other] = tfgen.submit(tfgen.generate(JOB_FILE)).jobs
+    stage.succeed(stage.get(tfjob(job.name)), '{"loss": 2}')
+    assert tfgen.wait(job)["spec"]["tfReplicaSpecs"]["Worker"]["replicas"] == 2
+    assert (tfgen.status(job).state, tfgen.results(job).outputs) == ("Succeeded", {"loss": 2})
+    assert tfgen.delete(other).deleted == ["TFJob/mnist"]
+    assert tfgen.delete(JOB_FILE, run_id="1").deleted == ["TFJob/mnist-1"]
+    with pytest.raises(tfgen.TfgenError, match="by text or by a JobResult, not by int"):
+        tfgen.status(7)
+
+
+def test_an_oom_kill_and_a_queue_are_named_with_their_fixes(stage):
+    killed = ended(code=137)
+    killed["state"]["terminated"]["reason"] = "OOMKilled"
+    stage.create(tfjob())
+    stage.add_pods(tfjob(), killed)
+    stage.set_status(tfjob(), "Failed")
+    assert invoke("status", "mnist").stdout == (
+        "mnist: Failed: pod mnist-worker-0, container tensorflow, exited with code 137 "
+        "(OOMKilled)\n  fix: Raise `resources.memory`.\n"
+    )
+    assert "(OOMKilled)" in invoke("results", "mnist").stderr
+    stage.create(tfjob("later", schedulingPolicy={"queue": "team-a"}))
+    found = json.loads(invoke("status", "later", "--format", "json").stdout)
+    assert (found["state"], found["reason"]) == ("Queued", "it waits in the queue `team-a`")
+
+
+def test_a_sweep_is_one_entry_read_in_pages_with_the_results_so_far(stage, monkeypatch):
+    monkeypatch.setattr(client, "PAGE_SIZE", 2)
+    stage.create(tfjob("foreign"))
+    jobs = tfgen.submit(JOB_FILE, settings=["sweep.args=[{a: 1}, {a: 2}, {a: 3}]"], run_id="7").jobs
+    stage.succeed(stage.get(tfjob(jobs[1].name)), '{"loss": 2}')
+    stage.delete(tfjob(jobs[2].name))
+    [sweep] = tfgen.list_jobs()
+    assert (sweep.name, sweep.reason) == ("mnist-7", "1 pending, 1 succeeded, 1 not created")
+    assert {each.name for each in tfgen.list_jobs(foreign=True)} == {"foreign", "mnist-7"}
+    outcome = tfgen.results(sweep, minimize="loss")
+    assert (outcome.best.values, outcome.jobs[1].state) == (jobs[1].values, "Pending")
+
+
+def test_text_stays_text_in_csv():
+    row = ["010", 10, "-1e-3", "=cmd()", "-2+3", "@a", 'a "b",\nc', True, {"k": [1]}]
+    assert as_csv([row]) == (
+        '"010",10,"-1e-3","\'=cmd()","\'-2+3","\'@a","a ""b"",\nc","true","{""k"": [1]}"\r\n'
+    )

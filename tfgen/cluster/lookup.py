@@ -1,0 +1,114 @@
+"""Finds jobs in a cluster by the name of a job or a sweep."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tfgen.cluster.client import Cluster, Refused, is_forbidden
+from tfgen.cluster.records import RUN_LABEL, submission_of
+from tfgen.phrases import closest, listed
+from tfgen.workloads.kinds import KINDS
+from tfgen.workloads.objects import LaunchError, Object, dig
+from tfgen.workloads.steps import is_step
+from tfgen.workloads.sweeps import SWEEP_LABEL, sweep_name
+
+_NAME = re.compile(r"(?:([\w.]+)/)?([a-z0-9](?:[a-z0-9.-]{0,61}[a-z0-9])?)")
+
+
+class Run(NamedTuple):
+    """A job or a whole sweep, with its steps, as the cluster has them. Oldest first."""
+
+    name: str
+    jobs: list[Object]
+    steps: list[Object]
+
+    @property
+    def is_sweep(self) -> bool:
+        return any(sweep_name(job) and job["metadata"]["name"] != self.name for job in self.jobs)
+
+    @property
+    def absent(self) -> int:
+        """How many of a sweep's jobs are still to be created, or have been removed."""
+        planned = max(submission_of(job).get("jobs", 0) for job in self.jobs) if self.jobs else 0
+        return max(0, planned - len(self.jobs)) if self.is_sweep else 0
+
+
+def kind_named(typed: str) -> str | None:
+    """A kind of job from its name or plural, with or without its group."""
+    name, _, group = typed.lower().partition(".")
+    for kind, known in KINDS.items():
+        if name in (kind.lower(), known.plural) and known.api_version.startswith(group):
+            return kind
+    return None
+
+
+def served_version(cluster: Cluster, kind: str) -> str | None:
+    """A cluster serves only one of the versions of MPIJob."""
+    versions = KINDS[kind].api_version, *KINDS[kind].other_api_versions
+    return next((each for each in versions if cluster.resource(each, kind)), None)
+
+
+def all_jobs(
+    cluster: Cluster, namespace: str, kinds: Iterable[str] = KINDS, **query: str
+) -> list[Object]:
+    """Of each kind that the user may list, oldest first, without the parts of other jobs."""
+    found, refusals = [], []
+    served = {kind: version for kind in kinds if (version := served_version(cluster, kind))}
+    for kind, version in served.items():
+        try:
+            found += cluster.items(version, kind, namespace, **query)
+        except Refused as refusal:
+            if not is_forbidden(refusal):
+                raise
+            refusals.append(refusal)
+    if refusals and len(refusals) == len(served):
+        raise refusals[0]
+
+    def is_part(job: Object) -> bool:
+        return any(each["kind"] in KINDS for each in job["metadata"].get("ownerReferences") or [])
+
+    jobs = [job for job in found if not is_part(job)]
+    return sorted(jobs, key=lambda job: job["metadata"]["creationTimestamp"])
+
+
+def as_run(name: str, members: Sequence[Object]) -> Run:
+    """A step that was asked for by its own name counts as the job."""
+    run = Run(name, [], [])
+    for each in members:
+        (run.steps if is_step(each) and each["metadata"]["name"] != name else run.jobs).append(each)
+    return run
+
+
+def all_runs(cluster: Cluster, with_foreign: bool = False) -> list[Run]:
+    """Those that `submit` made; `with_foreign` adds the namespace's other jobs."""
+    members: dict[str, list[Object]] = {}
+    for job in all_jobs(
+        cluster, cluster.namespace, labelSelector="" if with_foreign else RUN_LABEL
+    ):
+        name = dig(job, "metadata", "labels", RUN_LABEL) or sweep_name(job)
+        members.setdefault(name or job["metadata"]["name"], []).append(job)
+    return [as_run(name, each) for name, each in members.items()]
+
+
+def find_run(cluster: Cluster, target: str) -> Run:
+    """`target` is a job's, a step's or a sweep's name, with or without `KIND/`."""
+    match = _NAME.fullmatch(target.strip().lower())
+    kind = match and match[1] and kind_named(match[1])
+    if not match or (match[1] and not kind):
+        raise LaunchError(f"`{target}` is not the name of a job, as in mnist or tfjob/mnist")
+    name = match[2]
+    for query in (
+        {"labelSelector": f"{RUN_LABEL}={name}"},
+        {"fieldSelector": f"metadata.name={name}"},
+        {"labelSelector": f"{SWEEP_LABEL}={name},!{RUN_LABEL}"},
+    ):
+        found = all_jobs(cluster, cluster.namespace, {kind, "Job"} if kind else KINDS, **query)
+        if found := [each for each in found if not kind or each["kind"] == kind or is_step(each)]:
+            return as_run(name, found)
+    names = [run.name for run in all_runs(cluster)]
+    similar = [each for each in names if each.startswith(name)][-3:] or [closest(name, names)]
+    raise LaunchError(
+        f"there is no job or sweep `{name}` in the namespace `{cluster.namespace}`"
+        + (f"; did you mean {listed(similar)}?" if similar[0] else "")
+        + "\n  fix: See `tfgen list`. A name includes its run id."
+    )
