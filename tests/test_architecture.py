@@ -55,7 +55,7 @@ def test_the_public_api_is_what_was_promised():
     ]
     results = ["ImportedJob", "JobResult", "Manifests", "MigratedFile", "Outcome", "Pipeline"]
     faults = ["Finding", "InputError", "JobFailedError", "Report", "TfgenError"]
-    functions += ["delete", "list_jobs", "logs", "results", "status"]
+    functions += ["cluster_snapshot", "delete", "list_jobs", "logs", "results", "status"]
     results += ["Deletion", "JobStatus"]
     assert set(tfgen.__all__) == {"__version__", *functions, *results, *faults}
     assert all(getattr(tfgen, name).__doc__ for name in tfgen.__all__)

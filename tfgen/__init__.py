@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from tfgen.api.pipeline import Pipeline as Pipeline
     from tfgen.api.pipeline import pipeline as pipeline
     from tfgen.api.run import run as run
+    from tfgen.api.snapshot import cluster_snapshot as cluster_snapshot
     from tfgen.api.submit import JobFailedError as JobFailedError
     from tfgen.api.submit import JobResult as JobResult
     from tfgen.api.submit import Outcome as Outcome
@@ -47,6 +48,7 @@ _HOMES = {
     "tfgen.api.submit": ("submit", "wait", "Outcome", "JobResult", "JobFailedError"),
     "tfgen.api.jobs": ("list_jobs", "status", "logs", "results", "JobStatus"),
     "tfgen.api.delete": ("delete", "Deletion"),
+    "tfgen.api.snapshot": ("cluster_snapshot",),
     "tfgen.findings": ("Finding", "InputError", "TfgenError"),
 }
 

@@ -24,6 +24,7 @@ COMMANDS = (
     "logs",
     "results",
     "delete",
+    "cluster",
     "explain",
     "overlay",
     "install",

@@ -29,11 +29,13 @@ def checked_by(parse: Callable[[str], object]) -> Callable[..., Any]:
     return callback
 
 
+context_option = click.option("--context", metavar="NAME", help="The kubeconfig's context to use.")
+
+
 def cluster_options(command: Command) -> Command:
     """Adds the arguments `namespace` and `context`."""
     namespace = click.option("--namespace", "-n", metavar="NAME", help="By default the context's.")
-    context = click.option("--context", metavar="NAME", help="The kubeconfig's context to use.")
-    return namespace(context(command))
+    return namespace(context_option(command))
 
 
 def run_id_option(help: str) -> Callable[[Command], Command]:

@@ -88,10 +88,11 @@ class Cluster:
                 return None
             raise
 
-    def items(self, api_version: str, kind: str, namespace: str, **query: Any) -> list[Object]:
-        """Every object of the kind that the query selects, read a page at a time."""
-        head = {"apiVersion": api_version, "kind": kind}
+    def items(self, version: str, kind: str, namespace: str | None, **query: Any) -> list[Object]:
+        """What the query selects, read a page at a time. Without a namespace, from all of them."""
+        head = {"apiVersion": version, "kind": kind}
         path = self.collection(head | {"metadata": {"namespace": namespace}})
+        path = path if namespace else re.sub("/namespaces/[^/]+/", "/", path)
         found: list[Object] = []
         while True:
             page = self.call("GET", path, limit=PAGE_SIZE, **query)

@@ -1,0 +1,23 @@
+"""`tfgen cluster snapshot`"""
+
+import click
+
+from tfgen.api.snapshot import cluster_snapshot
+from tfgen.cli.cluster_options import context_option
+from tfgen.cli.terminal import print_output
+
+
+@click.group("cluster")
+def command() -> None:
+    """Read facts about the cluster."""
+
+
+@command.command()
+@click.option("--namespace", "-n", metavar="NAME", help="Only this one. By default all.")
+@context_option
+def snapshot(namespace: str | None, context: str | None) -> None:
+    """Print node shapes, quotas, classes and queues, for `validate --cluster`.
+
+    It reads no Secret. What it may not read, it names and leaves out.
+    """
+    print_output(cluster_snapshot(namespace=namespace, context=context).to_yaml())
