@@ -6,7 +6,7 @@ import json
 import pytest
 
 import tfgen
-from tests.cluster.stage import in_background, invoke, manifest
+from tests.cluster.stage import in_background, invoke, manifest, tfjob
 from tests.support.cluster import eventually
 from tests.support.cluster.namespace import ending
 
@@ -161,3 +161,26 @@ def test_a_capped_sweep_bears_a_failure_and_exports_its_best_job(live, job_file)
     assert len(tfgen.delete(failed).deleted) == 2  # with its own prepare step
     tfgen.delete("tune")
     assert names(live, "TFJob", "Job") == set()
+
+
+@pytest.mark.parametrize("api", ["tfjob", "jobset", "trainjob"])
+def test_the_commands_know_pytorch_and_jax_jobs(live, job_file, api):
+    script = """echo "on $(hostname)"; sleep 4; echo '{"loss": 2}' > $TFGEN_OUTPUTS"""
+    spec = {"command": ["sh", "-c", script.replace("$(", "$$(")], "outputs": ["loss"]}
+    files = [job_file(n, framework=n, roles={"worker": 2}, **spec) for n in ("pytorch", "jax")]
+    for job in tfgen.submit(*files, api=api).jobs:
+        [line] = tfgen.logs(job, follow=True)
+        assert line.startswith(f"on {job.name}-{'master' if job.name == 'pytorch' else 'worker'}-0")
+        assert (tfgen.status(job).state, tfgen.results(job).outputs) == ("Succeeded", {"loss": 2})
+        assert len(list(tfgen.logs(job, index=0))) >= 1
+        assert tfgen.delete(job).deleted[0] == f"{job.kind}/{job.name}"
+    assert tfgen.list_jobs() == []
+
+
+def test_logs_shows_the_init_container_that_holds_a_pod_up(live):
+    job = tfjob(workers=1)
+    clone = {"name": "clone", "image": "git:1", "command": ["sh", "-c", "echo no branch; exit 1"]}
+    job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["initContainers"] = [clone]
+    tfgen.submit(job)
+    assert "fix: Read `tfgen logs mnist --role worker`" in status_with("mnist", "container clone")
+    assert invoke("logs", "mnist").stdout == "no branch\n"

@@ -48,9 +48,11 @@ def test_a_sweep_is_one_entry_read_in_pages_with_the_results_so_far(stage, monke
     stage.succeed(stage.get(tfjob(jobs[1].name)), '{"loss": 2}')
     stage.delete(tfjob(jobs[2].name))
     [sweep] = tfgen.list_jobs()
-    assert (sweep.name, sweep.reason) == ("mnist-7", "1 pending, 1 succeeded, 1 not created")
+    assert sweep.name == "mnist-7"
+    assert sweep.reason == "1 pending, 1 succeeded, 1 not started or removed"
     assert {each.name for each in tfgen.list_jobs(foreign=True)} == {"foreign", "mnist-7"}
-    outcome = tfgen.results(sweep, minimize="loss")
+    outcome = tfgen.results(sweep, minimize="loss", report=stage.lines.append)
+    assert stage.lines == ["warning: 1 more of its jobs have not started or were removed"]
     assert (outcome.best.values, outcome.jobs[1].state) == (jobs[1].values, "Pending")
 
 

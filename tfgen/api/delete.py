@@ -50,7 +50,7 @@ def delete(
             cluster, run = located(target, namespace, context, report)
             deletion = delete_jobs(cluster, run.jobs + run.steps)
         else:
-            given, _ = objects_to_submit([target], overlays, settings, root, api)
+            given = objects_to_submit([target], overlays, settings, root, api, lambda _: None)
             label_run(given, objects := for_run(given, run_id), {"runId": run_id})
             deletion = delete_objects(connect_for(objects, namespace, context, report), objects)
     for title, reason in deletion.kept.items():

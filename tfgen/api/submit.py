@@ -9,7 +9,7 @@ from tfgen.api.reporting import JobFailedError, as_tfgen_errors, reported
 from tfgen.cluster import JobResult, Outcome, launch
 from tfgen.cluster.submitting import prepare_cluster
 from tfgen.cluster.waiting import wait_for
-from tfgen.findings import Finding, TfgenError
+from tfgen.findings import TfgenError
 from tfgen.phrases import quoted
 from tfgen.workloads.durations import parse_duration
 from tfgen.workloads.objects import Notify, Object, dig, to_stderr
@@ -48,12 +48,7 @@ def submit(
     """
     limit = seconds(timeout)
     wait = wait or limit is not None or logs or bool(maximize or minimize)
-    objects, findings = objects_to_submit(files, overlays, settings, root, api)
-    # While it waits, the launcher starts an evicted job again.
-    handled = ["eviction-fails-job"] if wait or needs_waiting(objects) else []
-    for finding in findings:
-        if finding.rule not in handled:
-            report(str(finding))
+    objects = objects_to_submit(files, overlays, settings, root, api, report, wait)
     with reported(report) as (report, progress):
         return launch(
             objects,
@@ -103,8 +98,10 @@ def objects_to_submit(
     settings: "Settings",
     root: "StrPath | None",
     api: str | None,
-) -> tuple[list[Object], list[Finding]]:
-    """What `generate` gives, with Lists opened, and its warnings."""
+    report: Notify = to_stderr,
+    wait: bool = False,
+) -> list[Object]:
+    """What `generate` gives, with Lists opened and its warnings reported."""
     from tfgen.build import build, load
 
     inputs = load(*files, overlays=overlays, settings=settings, root=root)
@@ -113,7 +110,12 @@ def objects_to_submit(
         if not _is_identified(each):
             kind = quoted(dig(each, "kind"))
             raise TfgenError(f"an object of kind {kind} needs `apiVersion`, `kind` and a name")
-    return result.objects, result.findings
+    # While it waits, the launcher starts an evicted job again.
+    handled = ["eviction-fails-job"] if wait or needs_waiting(result.objects) else []
+    for finding in result.findings:
+        if finding.rule not in handled:
+            report(str(finding))
+    return result.objects
 
 
 def _is_identified(each: Any) -> bool:

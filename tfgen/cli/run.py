@@ -8,10 +8,10 @@ import click
 
 from tfgen.api.run import run
 from tfgen.api.submit import seconds
+from tfgen.cli.cluster_options import checked_by
 from tfgen.cli.options import INPUT_PATH, job_file_options
 from tfgen.cli.outcome import print_outcome
 from tfgen.cli.terminal import wants_colour
-from tfgen.cli.wait import checked_by
 
 
 def _mounts(ctx: click.Context, _: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from tfgen.api.submit import objects_to_submit, seconds, submit
 from tfgen.cli.cluster_options import checked_by, cluster_options, run_id_option
 from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.outcome import print_outcome
-from tfgen.cli.terminal import print_findings, print_output
+from tfgen.cli.terminal import print_output
 from tfgen.cluster.permissions import CLUSTER_WIDE_KINDS, rules
 from tfgen.documents import Object, to_yaml
 
@@ -53,10 +53,8 @@ def command(files: tuple[str, ...], print_role: bool, **options: Any) -> None:
 def _roles(files: tuple[str, ...], options: dict[str, Any]) -> list[Object]:
     """One for each namespace."""
     inputs = {name: options[name] for name in ("overlays", "settings", "root", "api")}
-    objects, findings = objects_to_submit(files, **inputs)
-    print_findings(findings)
     by_namespace: dict[str | None, list[Object]] = {}
-    for each in objects:
+    for each in objects_to_submit(files, **inputs):
         if each["kind"] not in CLUSTER_WIDE_KINDS:
             namespace = each["metadata"].get("namespace") or options["namespace"]
             by_namespace.setdefault(namespace, []).append(each)

@@ -10,7 +10,6 @@ from tfgen.cluster.creating import SPEC_HASH, delete
 from tfgen.cluster.lookup import all_jobs
 from tfgen.cluster.pods import pods_by_job
 from tfgen.cluster.records import (
-    RUN_LABEL,
     SUBMITTED_LABEL,
     base_name,
     ending_event,
@@ -160,7 +159,8 @@ def delete_objects(cluster: Cluster, objects: Sequence[Object]) -> Deletion:
 def clear_for(cluster: Cluster, objects: Sequence[Object]) -> None:
     """Deletes the run's earlier jobs. A prepare step that succeeded and is unchanged stays."""
     jobs = {title(job): job for job in filter(is_job, objects)}
-    runs = {job["metadata"]["labels"][RUN_LABEL] for job in jobs.values()}
+    # Not by the run's label: under `naming: hash`, an edit changes that too.
+    origins = set(map(_origin, jobs.values()))
     old, spared = [], [each for each in objects if not is_job(each)]
     for namespace in {job["metadata"]["namespace"] for job in jobs.values()}:
         for live in all_jobs(cluster, namespace):
@@ -168,7 +168,7 @@ def clear_for(cluster: Cluster, objects: Sequence[Object]) -> None:
             is_same = new and annotation(new, SPEC_HASH) == annotation(live, SPEC_HASH)
             if is_same and is_prepare_step(live) and state_of(live, []) == "Succeeded":
                 spared.append(live)
-            elif new or dig(live, "metadata", "labels", RUN_LABEL) in runs:
+            elif new or _origin(live) in origins:
                 old.append(live)
     delete_jobs(cluster, old, spared)
     _forget_endings(cluster, list(jobs.values()))
@@ -177,6 +177,11 @@ def clear_for(cluster: Cluster, objects: Sequence[Object]) -> None:
         cluster.report("waiting for the old pods to stop")
         while _still_there(cluster, old):
             time.sleep(1)
+
+
+def _origin(job: Object) -> tuple[str | None, str | None]:
+    submission = submission_of(job)
+    return submission.get("name"), submission.get("runId")
 
 
 def _still_there(cluster: Cluster, jobs: Sequence[Object]) -> bool:

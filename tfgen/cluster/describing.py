@@ -108,7 +108,7 @@ def _run_status(run: Run, jobs: list[JobStatus], steps: list[JobStatus]) -> JobS
 def _sweep_status(run: Run, whole: JobStatus) -> JobStatus:
     counts = Counter(job.state for job in whole.jobs)
     parts = [f"{count} {state.lower()}" for state, count in sorted(counts.items())]
-    reason = ", ".join(parts + [f"{run.absent} not created"] * bool(run.absent))
+    reason = ", ".join(parts + [f"{run.absent} not started or removed"] * bool(run.absent))
     unfinished = [job for job in whole.jobs if job.state not in _ENDED]
     if unfinished:
         state = "Running" if counts["Running"] else unfinished[0].state
@@ -133,6 +133,8 @@ def results_of(cluster: Cluster, run: Run, maximize: str | None, minimize: str |
     objective = objective_of(run.jobs, maximize, minimize)
     all_pods = pods_by_job(cluster, run.jobs)
     jobs = [_result(cluster, job, pods) for job, pods in zip(run.jobs, all_pods, strict=True)]
+    if run.absent:
+        cluster.report(f"warning: {run.absent} more of its jobs have not started or were removed")
     if run.is_sweep or any(job.state == "Succeeded" for job in jobs):
         return Outcome(ranked(jobs, objective), best_of(jobs, objective))
     if jobs and jobs[0].error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfgen.cluster.client import Cluster, Refused, is_forbidden
 from tfgen.cluster.records import RUN_LABEL, submission_of
-from tfgen.phrases import closest, listed
+from tfgen.phrases import did_you_mean, listed
 from tfgen.workloads.kinds import KINDS
 from tfgen.workloads.objects import LaunchError, Object, dig
 from tfgen.workloads.steps import is_step
@@ -106,9 +106,9 @@ def find_run(cluster: Cluster, target: str) -> Run:
         if found := [each for each in found if not kind or each["kind"] == kind or is_step(each)]:
             return as_run(name, found)
     names = [run.name for run in all_runs(cluster)]
-    similar = [each for each in names if each.startswith(name)][-3:] or [closest(name, names)]
+    similar = [each for each in names if each.startswith(name)][-3:]
+    hint = f"; did you mean {listed(similar)}?" if similar else did_you_mean(name, names)
     raise LaunchError(
-        f"there is no job or sweep `{name}` in the namespace `{cluster.namespace}`"
-        + (f"; did you mean {listed(similar)}?" if similar[0] else "")
-        + "\n  fix: See `tfgen list`. A name includes its run id."
+        f"there is no job or sweep `{name}` in the namespace `{cluster.namespace}`{hint}\n"
+        "  fix: See `tfgen list`. A name includes its run id."
     )

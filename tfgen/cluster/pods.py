@@ -86,17 +86,28 @@ def read_log(cluster: Cluster, pod: Object, **query: object) -> str:
     return cluster.text(path, **query)
 
 
+def _current_container(pod: Object) -> str:
+    """The trainer, unless the pod has not got past an init container, such as the git clone."""
+    statuses = {each["name"]: each for each in container_statuses(pod)}
+    for each in pod["spec"].get("initContainers") or []:
+        status, is_sidecar = statuses.get(each["name"]), each.get("restartPolicy") == "Always"
+        if status and not is_sidecar and dig(status, "state", "terminated", "exitCode") != 0:
+            return str(each["name"])
+    return training_container(pod)
+
+
 class LogReader:
     """Gives each line of a pod's log once, however often the connection breaks."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        # By pod: the last line's time, and the number of lines with that time.
-        self._positions: dict[str, tuple[str, int]] = {}
+        # By pod and container: the last line's time, and the number of lines with that time.
+        self._positions: dict[tuple[str, str], tuple[str, int]] = {}
 
     def new_lines(self, pod: Object) -> list[str]:
-        last, count = self._positions.get(pod["metadata"]["uid"], ("", 0))
-        query = {"container": training_container(pod), "timestamps": "true"}
+        key = pod["metadata"]["uid"], _current_container(pod)
+        last, count = self._positions.get(key, ("", 0))
+        query = {"container": key[1], "timestamps": "true"}
         try:
             log = read_log(self._cluster, pod, **query, **({"sinceTime": last} if last else {}))
         except Refused as refusal:
@@ -105,5 +116,5 @@ class LogReader:
             return []  # the container has not started, or its node is out of reach for now
         lines = [line.partition(" ") for line in log.split("\n") if line and line >= last]
         if stamps := [stamp for stamp, _, _ in lines]:
-            self._positions[pod["metadata"]["uid"]] = max(stamps), stamps.count(max(stamps))
+            self._positions[key] = max(stamps), stamps.count(max(stamps))
         return [text for _, _, text in lines[count if stamps[:1] == [last] else 0 :]]
