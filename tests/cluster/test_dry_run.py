@@ -67,3 +67,9 @@ def test_replace_finds_the_job_that_an_edit_has_renamed_and_spares_other_runs(st
     [new] = tfgen.submit(file, settings={"args.epochs": 5}, replace=True).jobs
     assert old.name != new.name
     assert set(stage.names(tfjob())) == {other.name, new.name}
+
+
+def test_only_a_submit_that_does_not_wait_warns_of_evictions(stage, job_file):
+    file = job_file(platform="eks", scheduling={"spot": True}, run={"retries": 3})
+    assert "eviction-fails-job" in invoke("submit", file, "--dry-run").stderr
+    assert "eviction-fails-job" not in invoke("submit", file, "--dry-run", "--wait").stderr

@@ -14,12 +14,12 @@ from tfgen.documents import Document, Object, open_lists
 from tfgen.findings import Finding, InputError, has_errors, in_order, raise_on_errors
 
 # What will create the objects. `tfgen` is `submit`, `run` and `pipeline`, which run steps in
-# order and restart jobs themselves. `other` is kubectl, Helm, Flux or anything else.
+# order themselves. `other` is kubectl, Helm, Flux or anything else.
 Runner = Literal["tfgen", "argocd", "other"]
 
 # The rules that do not hold under a runner.
 _RULES_LEFT_OUT: dict[Runner, tuple[str, ...]] = {
-    "tfgen": ("gitops-ttl", "gitops-generate-name", "eviction-fails-job"),
+    "tfgen": ("gitops-ttl", "gitops-generate-name"),
     "argocd": (),
     "other": (),
 }

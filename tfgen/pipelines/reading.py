@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tfgen.build import Inputs, build, unchecked
+from tfgen.checks import Policy
 from tfgen.documents import Document, Object, Plain, dig, open_lists
 from tfgen.findings import Finding, InputError, Location, raise_on_errors
 from tfgen.jobfile import compose, is_job_file, parse_setting
@@ -32,7 +33,8 @@ def read_work(given: Inputs, api: str | None) -> tuple[Work, list[Finding]]:
         typed = {name: Plain(value) for name, value in values.items()}
         return [each.data for each in unchecked(given, api=api, parameters=typed)]
 
-    built = build(given, api=api, runner="tfgen")
+    # The pipeline's step starts an evicted job again.
+    built = build(given, api=api, runner="tfgen", policy=Policy(ignore=("eviction-fails-job",)))
     raise_on_errors([fault for each in built.documents for fault in shape_faults(each)])
     inputs = _inputs(job_files, given)
     manifests, largest = with_inputs(built.objects, render, inputs)
