@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 
 import tfgen
 from tests.hosts.kit import HAND_WRITTEN, component, job_file, loaded, overlay, own, write
@@ -103,6 +104,19 @@ def test_dicts_lists_and_manifests_give_what_a_file_gives(tmp_path):
     assert tfgen.generate(JOB, overlays=[more]) == expected
     assert tfgen.generate(tfgen.generate(JOB), settings={"roles.worker": 2}) == expected
     assert tfgen.validate(expected).checked == 1
+
+
+def test_import_and_migrate_take_dicts_and_manifests_too():
+    manifests = tfgen.generate(JOB, settings={"env.A": "010"})
+    assert tfgen.generate(yaml.safe_load(tfgen.import_job(manifests).text)) == manifests
+    [migrated] = tfgen.migrate_files(manifests.objects[0], to="jobset")
+    expected = tfgen.generate(manifests, api="jobset").objects
+    assert list(yaml.safe_load_all(migrated.text)) == expected
+    with pytest.raises(tfgen.TfgenError, match="a dict cannot be written in place"):
+        tfgen.migrate_files(manifests, write=True)
+    for function in tfgen.import_job, tfgen.migrate_files:
+        with pytest.raises(tfgen.TfgenError, match="not int"):
+            function(3)
 
 
 def test_settings_in_a_dict_keep_their_types():

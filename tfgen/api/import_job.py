@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from tfgen.build import Inputs, unchecked
-from tfgen.documents import StrPath, parse, read_source
+from tfgen.build import Input, Inputs, unchecked
+from tfgen.build.reading import as_source
+from tfgen.documents import parse
 from tfgen.findings import Finding, in_order
 from tfgen.importer.documents import import_documents
 
@@ -16,9 +17,9 @@ class ImportedJob:
     findings: list[Finding]
 
 
-def import_job(path: StrPath) -> ImportedJob:
+def import_job(path: Input) -> ImportedJob:
     """The shortest job file found that generates the file's job. Raises InputError."""
-    source = read_source(path)
+    source = as_source(path)
     text, findings = import_documents(
         parse(source), source.name, lambda each: unchecked(Inputs.of(each), api="tfjob")
     )

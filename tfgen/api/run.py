@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tfgen.api.reporting import reported
 from tfgen.api.submit import objects_to_submit, seconds
+from tfgen.build import Input, Settings
 from tfgen.documents import StrPath
 from tfgen.findings import TfgenError
 from tfgen.local.machine import Machine
@@ -22,14 +23,14 @@ from tfgen.workloads.sequence import check_run, run_in_order
 
 
 def run(
-    *files: StrPath,
+    *files: Input,
     mounts: Mapping[str, StrPath] | None = None,
     python: StrPath | None = None,
     timeout: float | str | None = None,
     maximize: str | None = None,
     minimize: str | None = None,
-    overlays: Sequence[StrPath] = (),
-    settings: Sequence[str] = (),
+    overlays: Sequence[Input] = (),
+    settings: Settings = (),
     root: StrPath | None = None,
     report: Callable[[str], None] = to_stderr,
     colour: bool = False,
@@ -42,7 +43,7 @@ def run(
     if os.name != "posix":
         raise TfgenError("a local run needs Linux or macOS\n  fix: On Windows, run it in WSL.")
     limit, places = seconds(timeout), _places(mounts or {})
-    objects = objects_to_submit(files, overlays, settings, root, "tfjob", report)
+    objects = objects_to_submit(files, overlays, settings, root, "tfjob", report, wait=True)
     folder = Path(tempfile.mkdtemp(prefix="tfgen-run-"))
     try:
         with reported(report) as (tell, progress):

@@ -9,7 +9,18 @@ from typing import Any
 from tfgen.build.apis import with_api_of
 from tfgen.build.errors import Errors
 from tfgen.build.manifests import Manifests
-from tfgen.documents import Document, Source, StrPath, Tree, find_files, open_lists, parse, read
+from tfgen.documents import (
+    Document,
+    Source,
+    StrPath,
+    Tree,
+    find_files,
+    open_lists,
+    parse,
+    read,
+    read_source,
+    to_yaml,
+)
 from tfgen.findings import InputError, TfgenError, raise_on_errors
 from tfgen.jobfile import is_job_file, is_overlay
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS, INVALID_SETTING
@@ -86,6 +97,13 @@ class Reader:
                 fix = f"Narrow the pattern in {document.locate().file}."
                 raise InputError([INVALID_SETTING.at(each.locate(), message, fix)])
         return found
+
+
+def as_source(given: Input) -> Source:
+    """For the commands that work on text: a file as it is, and dicts as YAML."""
+    if isinstance(given, str | os.PathLike):
+        return read_source(given)
+    return Source("<dict>", to_yaml(each.data for each in Reader().read(given)))
 
 
 def from_python(value: Any, name: str) -> Document:

@@ -31,9 +31,11 @@ class _Input(NamedTuple):
     faults: Sequence[Finding] = ()
 
 
-def migrate_paths(paths: Sequence[StrPath], to: str, validate: bool) -> Iterator[MigratedFile]:
-    """Each file's result, worked out when it is asked for. Writes nothing."""
-    inputs = list(_read_all(paths, to))
+def migrate_paths(
+    paths: Sequence[StrPath], to: str, validate: bool, texts: Sequence[Source] = ()
+) -> Iterator[MigratedFile]:
+    """The result for each file and each text, worked out when it is asked for. Writes nothing."""
+    inputs = [*_read_all(paths, to), *(_Input(each, parse(each)) for each in texts)]
     data = [document.data for each in inputs for document in each.documents]
     migration = Migration(to, labels_written(data))
     for source, documents, faults in inputs:
