@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfgen.conversion.rules import EMBEDDED, KIND_STAYS
-from tfgen.documents import Document, dig
+from tfgen.documents import Document, dig, is_list, open_lists
 from tfgen.findings import Finding, Location
 from tfgen.jobfile import is_job_file
 from tfgen.migrate.conversion import OTHER_APIS
@@ -18,8 +18,9 @@ LEFT_RULES = (JOB_LEFT.id, KIND_STAYS.id, EMBEDDED.id)
 
 def left_jobs(document: Document, to: str) -> Iterator[Finding]:
     """The conversion itself names the operator's kinds that it cannot convert."""
-    for item in document.list_items():
-        yield from left_jobs(item, to)
+    if is_list(document.data):
+        for item in open_lists([document]):
+            yield from left_jobs(item, to)
     if why := _reason_and_fix(document, to):
         noun = "job file" if is_job_file(document) else document.kind
         name = dig(document.data, "metadata", "name")
