@@ -67,7 +67,7 @@ def compose(
 ) -> list[Job]:
     """One job, or one for each combination of a sweep. `parameters` replaces their defaults."""
     base = Layer(document, document.as_typed())
-    stack = _stacked(base, overlays, settings)
+    stack = stacked(base, overlays, settings)
     faults = [*document.faults, *empty_entries(base.data, SCHEMA, base.locate)]
     jobs, failures = [], 0
     try:
@@ -88,10 +88,10 @@ def compose(
 
 def count_jobs(document: Document, overlays: Sequence[Overlay], settings: Sequence[Layer]) -> int:
     """How many jobs `compose` would give, at a small part of its cost."""
-    return job_count(_stacked(Layer(document, document.data), overlays, settings).data)
+    return job_count(stacked(Layer(document, document.data), overlays, settings).data)
 
 
-def _stacked(base: Layer, overlays: Sequence[Overlay], settings: Sequence[Layer]) -> Stack:
+def stacked(base: Layer, overlays: Sequence[Overlay], settings: Sequence[Layer]) -> Stack:
     stack = Stack.of(base)
     for overlay in overlays:
         if is_target(overlay, base.document):

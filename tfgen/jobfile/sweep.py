@@ -20,7 +20,7 @@ SWEEP_ID = "sweep.id"
 VALUE_LABEL_PREFIX = "sweep.tfgen.dev/"
 
 _SWEEP: FieldPath = ("spec", "sweep")
-_LABEL_TEXT = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
+LABEL_TEXT = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
 
 
 class _Choice(NamedTuple):
@@ -60,7 +60,7 @@ def member_metadata(metadata: Object, values: Object, trials: Object) -> Object:
     labels = {
         VALUE_LABEL_PREFIX + field: value
         for field, value in values.items()
-        if isinstance(value, str) and _LABEL_TEXT.fullmatch(field) and _LABEL_TEXT.fullmatch(value)
+        if isinstance(value, str) and LABEL_TEXT.fullmatch(field) and LABEL_TEXT.fullmatch(value)
     }
     return metadata | {
         "name": f"{metadata['name']}-{sweep_id(values)}",
