@@ -15,7 +15,7 @@ from tests.pipelines.samples import job_file
 from tfgen.api.generate import generate
 from tfgen.api.pipeline import pipeline
 from tfgen.findings import TfgenError
-from tfgen.pipelines import component
+from tfgen.pipelines import component, large_sweeps, reading
 from tfgen.pipelines.loops import fold
 from tfgen.pipelines.placeholders import Integer, Text, with_leaves
 from tfgen.pipelines.reading import MOST_JOBS
@@ -89,6 +89,47 @@ def test_the_kfp_v2_component_gets_the_objects_of_generate(tmp_path, api):
     exec(source[0], scope := {})
     packed = base64.b64encode(gzip.compress(json.dumps(scope["OBJECTS"]).encode()))
     assert component.unpack_objects(packed, {"root": "/data"}) == generate(file, api=api).objects
+
+
+EXPORT = {"name": "export", "args": ["${sweep.id}"], "when": "a > 1"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "is_filled"),
+    [
+        ({"sweep": {"args.a": ["1e-3", "010"], "env.B": [1, "x"], "gpu": [0, 1]}}, True),
+        ({"sweep": {"parameters.p": [1, 2], "args.a": ["", "/b"]}, "after": [EXPORT]}, True),
+        ({"sweep": grid(2, 2), "prepare": [{"name": "a"}], "api": "trainjob"}, True),
+        ({"sweep": {"args.a": [1, 2], "env.B": [1, 2]}, "prepare": [{"name": "a"}]}, False),
+        ({"sweep": {"args.a": [1, 2], "env.B": [1, 2]}, "after": [{"name": "a"}]}, False),
+        ({"sweep": {"env.A": [1, 2], "parameters.p": [1, 2]}, "prepare": [{"name": "a"}]}, False),
+        ({"sweep": {"parameters.p": [1, 2]}, "roles": {"worker": "${p}"}}, False),
+    ],
+)
+def test_a_filled_pattern_gives_what_building_each_job_gives(
+    tmp_path, monkeypatch, spec, is_filled
+):
+    api = spec.pop("api", None)
+    common = {"parameters": {"p": 1, "root": "/d"}, "args": {"out": "${root}/${sweep.id}/${p}"}}
+    file = job_file(tmp_path, outputs=["a"], **common, **spec)
+    built = pipeline(file, maximize="a", api=api)
+    answers = []
+
+    def noted(*arguments):
+        answers.append(large_sweeps.filled_sweep(*arguments))
+        return answers[0]
+
+    monkeypatch.setattr(reading, "MOST_BUILT", 1)
+    monkeypatch.setattr(reading, "filled_sweep", noted)
+    assert pipeline(file, maximize="a", api=api) == built
+    assert bool(answers[0]) == is_filled
+
+
+def test_a_large_sweep_reports_a_fault_in_any_word(tmp_path):
+    sweep = {"parameters.tag": [*(f"v{n}" for n in range(60)), "Not_A.Name"]}
+    spec = {"parameters": {"tag": "v"}, "serviceAccount": "${tag}", "sweep": sweep}
+    with pytest.raises(TfgenError, match=r"Not_A\.Name"):
+        pipeline(job_file(tmp_path, **spec))
 
 
 def test_a_thousand_jobs_fit(tmp_path, cluster):
