@@ -9,28 +9,13 @@ from tfgen.cli.process import prepare_process
 from tfgen.cli.terminal import reporting_failures
 from tfgen.version import __version__
 
-COMMANDS = (
-    "init",
-    "generate",
-    "validate",
-    "migrate",
-    "import",
-    "pipeline",
-    "run",
-    "submit",
-    "wait",
-    "list",
-    "status",
-    "logs",
-    "results",
-    "delete",
-    "cluster",
-    "explain",
-    "overlay",
-    "install",
-    "post-render",
-    "argocd",
-)
+TASKS = {
+    "Write a job": ("init", "explain", "generate", "pipeline", "overlay"),
+    "Train": ("run", "submit", "list", "status", "logs", "results", "delete", "wait"),
+    "Check and update a repository": ("validate", "migrate", "import", "cluster"),
+    "Plug into Kustomize, Helm and Argo CD": ("install", "post-render", "argocd"),
+}
+COMMANDS = tuple(name for names in TASKS.values() for name in names)
 
 
 def _module_name(command: str) -> str:
@@ -47,6 +32,24 @@ class _LazyGroup(click.Group):
         command: click.Command = import_module(f"tfgen.cli.{_module_name(cmd_name)}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from tfgen.phrases import did_you_mean, quoted
+
+            ctx.fail(f"there is no command {quoted(args[0])}{did_you_mean(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for task, names in TASKS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(task):
+                formatter.write_dl(
+                    [(f"{each.name:<{width}}", each.get_short_help_str(200)) for each in commands]
+                )
+
     def main(self, *args: Any, **kwargs: Any) -> Any:
         prepare_process()
         return super().main(*args, **kwargs)
@@ -59,4 +62,4 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tfgen")
 def main() -> None:
-    """Generate, validate and migrate Kubeflow TFJobs."""
+    """Write, check and run Kubeflow training jobs. Start with `tfgen init`."""

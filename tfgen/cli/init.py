@@ -5,9 +5,9 @@ import click
 
 _NEXT_COMMANDS = {
     "job": ("tfgen generate", "job.yaml"),
-    "script": ("tfgen generate", "job.yaml"),
-    "pytorch": ("tfgen generate", "job.yaml"),
-    "jax": ("tfgen generate", "job.yaml"),
+    "script": ("tfgen run", "job.yaml"),
+    "pytorch": ("tfgen run", "job.yaml"),
+    "jax": ("tfgen run", "job.yaml"),
     "kustomize": ("kustomize build --enable-alpha-plugins --enable-exec", "overlays/dev"),
 }
 
