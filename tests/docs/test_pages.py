@@ -76,7 +76,7 @@ def test_the_fields_page_is_current(golden):
         "| Field | Type | Meaning | Example |",
         "|---|---|---|---|",
     ]
-    for field in map(look_up, field_names()):
+    for field in [look_up(name) for name in field_names()]:
         kinds = [f"`{value}`" for value in field.schema.get("enum", [])]
         kinds = kinds or [TYPE_NAMES.get(kind, kind) for kind in types_of(field.schema)]
         example = inline(field.schema["examples"][0])
