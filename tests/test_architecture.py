@@ -6,9 +6,10 @@ from tests.support.programs import REPOSITORY
 
 # A package may import only those before it.
 ORDER = [
-    *("version", "bundled", "progress", "phrases", "findings", "limits", "tpu", "workloads"),
-    *("cluster", "runtime", "documents", "jobfile", "render", "checks", "conversion", "migrate"),
-    *("importer", "patch", "build", "pipelines", "local", "api", "hosts", "cli", "__main__"),
+    *("version", "bundled", "progress", "phrases", "findings", "spelling", "limits", "tpu"),
+    *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "conversion"),
+    *("migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),
+    *("api", "hosts", "cli", "__main__"),
 ]
 MODULES = {
     ".".join(file.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): file

@@ -20,9 +20,43 @@ class Location(NamedTuple):
     source_line: str = ""
 
 
+class Rename(NamedTuple):
+    """Gives the key that a finding points at another name."""
+
+    old: str
+    new: str
+
+
+class Replace(NamedTuple):
+    """Gives the field that a finding points at another value."""
+
+    old: str
+    new: str | int | bool
+
+
+class Quote(NamedTuple):
+    """Puts quotes around the value that a finding points at, which now reads as `value`."""
+
+    value: str | float
+
+
+class Move(NamedTuple):
+    """Moves a field from the map that a finding points into. Both paths lead to maps."""
+
+    key: str
+    old: FieldPath
+    new: FieldPath
+
+
+Edit = Rename | Replace | Quote | Move
+
+
 @dataclass(frozen=True)
 class Finding:
-    """One fault: what is wrong, where, and what to do about it."""
+    """One fault: what is wrong, where, and what to do about it.
+
+    It has `edits`, which `validate --fix` makes, only if the fault has one right answer.
+    """
 
     rule: str
     severity: Severity
@@ -33,6 +67,7 @@ class Finding:
     column: int
     path: str
     source_line: str = field(default="", compare=False, repr=False)
+    edits: tuple[Edit, ...] = field(default=(), compare=False, repr=False)
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}:{self.column}"
@@ -47,7 +82,9 @@ class Rule(NamedTuple):
     reason: str
     fix: str
 
-    def at(self, location: Location, message: str, fix: str | None = None) -> Finding:
+    def at(
+        self, location: Location, message: str, fix: str | None = None, edits: Iterable[Edit] = ()
+    ) -> Finding:
         """A finding of this rule; `fix` replaces the general one with a specific one."""
         return Finding(
             self.id,
@@ -59,6 +96,7 @@ class Rule(NamedTuple):
             location.column,
             format_path(location.path),
             location.source_line,
+            tuple(edits),
         )
 
 

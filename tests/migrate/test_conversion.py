@@ -59,16 +59,17 @@ COMMENTS = [
 ]
 
 
-def job_of(kind, field, container, version="kubeflow.org/v1", image="example.com/a:1"):
-    pod = {"spec": {"containers": [{"name": container, "image": image}]}}
-    spec = {field: {"Worker": {"replicas": 2, "restartPolicy": "Never", "template": pod}}}
+def job_of(kind, field, container, role="Worker"):
+    pod = {"spec": {"containers": [{"name": container, "image": "example.com/a:1"}]}}
+    spec = {field: {role: {"replicas": 1, "restartPolicy": "Never", "template": pod}}}
     metadata = {"name": container}
-    return yaml.dump({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
+    header = {"apiVersion": "kubeflow.org/v1", "kind": kind}
+    return yaml.dump(header | {"metadata": metadata, "spec": spec})
 
 
-PYTORCH = job_of("PyTorchJob", "pytorchReplicaSpecs", "pytorch")
+PYTORCH = job_of("PyTorchJob", "pytorchReplicaSpecs", "pytorch", "Master")
 JAX = job_of("JAXJob", "jaxReplicaSpecs", "jax")
-MPI = job_of("MPIJob", "mpiReplicaSpecs", "mpi")
+MPI = job_of("MPIJob", "mpiReplicaSpecs", "mpi", "Launcher")
 
 
 @cache
@@ -130,6 +131,11 @@ def test_comments_stay_in_a_list_and_with_crlf():
 @pytest.mark.parametrize(("to", "kind"), [("jobset", "JobSet"), ("trainjob", "TrainJob")])
 def test_other_frameworks_are_converted(text, to, kind):
     assert list(yaml.safe_load_all(converted(text, to)))[-1]["kind"] == kind
+
+
+def test_a_faulty_pytorch_job_is_not_converted():
+    result = migrate("-", "--to=jobset", stdin=PYTORCH.replace("image:", "imag:"))
+    assert (result.exit_code, result.stdout) == (1, "")
 
 
 def test_each_job_that_is_left_is_named_and_counted(tmp_path):

@@ -5,7 +5,8 @@ import pytest
 
 from tests.migrate.test_command import EXAMPLE, migrate, written
 from tfgen.api.migrate import migrate_files
-from tfgen.migrate import edited_file, inputs
+from tfgen.documents.editor import edited_file
+from tfgen.migrate import inputs
 
 OLD = EXAMPLE.read_text()
 

@@ -1,11 +1,11 @@
 """A value together with its place in a document, which is what rules read."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from tfgen.documents import Document, dig
-from tfgen.findings import FieldPath
+from tfgen.findings import Edit, FieldPath
 
 # Stands for a value that is there but cannot be judged: a placeholder, or a reported fault.
 UNKNOWN: Any = object()
@@ -26,6 +26,11 @@ class Fault(NamedTuple):
     message: str
     fix: str | None = None
     at_key: bool = False
+    edits: tuple[Edit, ...] = ()
+
+    def fixed_by(self, edits: Iterable[Edit]) -> "Fault":
+        """The fault with edits for `validate --fix`. Give them only if no others could be right."""
+        return self._replace(edits=tuple(edits))
 
 
 class Place(NamedTuple):

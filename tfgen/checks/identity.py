@@ -4,9 +4,11 @@ from tfgen.checks.fields import Fault
 from tfgen.checks.schema import tfjob
 from tfgen.checks.schema.faults import MISSING_FIELD
 from tfgen.checks.schema.kubernetes import built_in_kinds
+from tfgen.checks.schema.unknown_keys import UNKNOWN_FIELD
 from tfgen.documents import Document, dig
 from tfgen.findings import Rule, declare_rule
 from tfgen.phrases import closest, listed, quoted
+from tfgen.spelling import corrected_key, corrected_value
 from tfgen.workloads.kinds import KINDS
 
 OLD_API_VERSION = declare_rule(
@@ -72,11 +74,15 @@ def _custom_fault(document: Document, kind: str) -> tuple[Rule, Fault] | None:
     version, served = document.api_version, SERVED[kind]
     for key, value in ("apiVersion", served[0]), ("kind", kind):
         if dig(document.data, key) is None:
+            for typed in document.data:
+                if edits := corrected_key(typed, [key]):
+                    message, fix = f"unknown field {quoted(typed)}", f"Rename it to `{key}`."
+                    return UNKNOWN_FIELD, Fault(document, (typed,), message, fix, True, edits)
             fix = f"Add `{key}: {value}`."
             return MISSING_FIELD, Fault(document, (key,), f"`{key}` is missing", fix)
     if version in served:
         message = f"{version} has no kind {quoted(document.data['kind'])}"
-        return UNSERVED_KIND, Fault(document, ("kind",), message, f"Write `kind: {kind}`.")
+        return _wrong_kind(document, message, kind)
     write = f"Write {listed(f'apiVersion: {each}' for each in served)}"
     group, _, number = version.partition("/")
     is_old_tfjob = (
@@ -89,7 +95,13 @@ def _custom_fault(document: Document, kind: str) -> tuple[Rule, Fault] | None:
     if "." in group and number and not closest(group, [served[0].partition("/")[0]]):
         return None  # another vendor's kind of the same name
     message = f"{quoted(document.data['apiVersion'])} has no {kind}"
-    return UNSERVED_KIND, Fault(document, ("apiVersion",), message, f"{write}.")
+    fault = Fault(document, ("apiVersion",), message, f"{write}.")
+    return UNSERVED_KIND, fault.fixed_by(corrected_value(version, served))
+
+
+def _wrong_kind(document: Document, message: str, meant: str) -> tuple[Rule, Fault]:
+    fault = Fault(document, ("kind",), message, f"Write `kind: {meant}`.")
+    return UNSERVED_KIND, fault.fixed_by(corrected_value(document.kind, [meant]))
 
 
 def _built_in_fault(document: Document, release: str) -> tuple[Rule, Fault] | None:
@@ -101,6 +113,6 @@ def _built_in_fault(document: Document, release: str) -> tuple[Rule, Fault] | No
         return None
     message = f"Kubernetes {release} has no {quoted(kind)} in {quoted(version)}"
     if (name := matches[0][1]) != kind:
-        return UNSERVED_KIND, Fault(document, ("kind",), message, f"Write `kind: {name}`.")
+        return _wrong_kind(document, message, name)
     fix = f"Use {listed(each for each, _ in matches)}."
     return UNSERVED_KIND, Fault(document, ("apiVersion",), message, fix)

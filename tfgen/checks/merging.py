@@ -44,7 +44,7 @@ def _merged(group: list[tuple[Rule, Fault]]) -> Iterable[Finding]:
     for rule, fault in group:
         if _role_of(fault) == first:
             location = fault.document.locate(fault.path, fault.at_key)
-            finding = rule.at(location, fault.message, fault.fix)
+            finding = rule.at(location, fault.message, fault.fix, fault.edits)
             # An anchor or a job file gives several roles one line, and so one place to edit.
             elsewhere = dict.fromkeys(
                 _role_of(other)

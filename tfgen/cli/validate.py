@@ -44,6 +44,9 @@ def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str
     show_default=True,
     help="The form of the report; github gives annotations in GitHub Actions.",
 )
+@click.option(
+    "--fix", is_flag=True, help="Correct the faults that have one right answer, in place."
+)
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option(
     "--kubernetes-version",
@@ -64,6 +67,7 @@ def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str
 def command(
     paths: tuple[str, ...],
     form: str,
+    fix: bool,
     strict: bool,
     kubernetes_version: str,
     ignore: list[str],
@@ -77,9 +81,12 @@ def command(
     # All that is read lives to the end, so collecting would only scan it again and again.
     gc.disable()
     try:
-        report = validate(*paths, kubernetes_version=kubernetes_version, ignore=ignore, root=root)
+        report = validate(
+            *paths, kubernetes_version=kubernetes_version, ignore=ignore, root=root, fix=fix
+        )
     finally:
         gc.enable()
+    click.echo(text.fixes_text(report.fixed), err=True, nl=False)
     if form == "text":
         print_output(text.as_text(report, wants_colour(sys.stdout)))
     else:

@@ -7,7 +7,7 @@ import yaml
 
 from tfgen.documents.builder import SYNTAX
 from tfgen.documents.source import Source
-from tfgen.findings import Finding, Location, declare_rule
+from tfgen.findings import Finding, Location, Quote, declare_rule
 from tfgen.limits import MAX_NESTING, too_deep
 
 TEMPLATE = declare_rule(
@@ -23,6 +23,7 @@ _TEMPLATE_ACTION = r"[ \t]*(?:- +)?(?:[^\s#][^#]*: +)?(\{\{|\{%)"
 # They look like a space, or like nothing, and are letters to YAML.
 _FALSE_SPACE = "[\xa0\u2000-\u200b\u202f\u205f\u3000\ufeff]"
 _FALSE_LAYOUT = rf"(?m)^[ \t]*+(?:-|[\w./-]++:)?({_FALSE_SPACE})"
+_WORD_WITH_REFERENCE = r"(?:[\[,]|: ) *((?:\$\{[\w.-]+\}|[\w./:=@+-])++)(?= *[,\]}])"
 _FOREIGN_LINES = {
     r"```|~~~": (
         "this is a Markdown code fence, which is no part of the YAML",
@@ -67,9 +68,10 @@ def syntax_finding(source: Source, error: yaml.YAMLError) -> Finding:
         reference := re.match(r"\$\{[^{}]*\}", location.source_line[location.column - 2 :])
     ):
         message = f"`{reference[0]}` needs quotes inside `{{...}}` or `[...]`"
-        return SYNTAX.at(
-            location, message, f'Put the whole value in quotes, as in `"{reference[0]}"`.'
-        )
+        fix = f'Put the whole value in quotes, as in `"{reference[0]}"`.'
+        values = re.finditer(_WORD_WITH_REFERENCE, location.source_line)
+        words = [each[1] for each in values if each.start(1) < location.column <= each.end(1)]
+        return SYNTAX.at(location, message, fix, map(Quote, words))
     if problem.startswith("mapping values") and ": " in location.source_line[: location.column]:
         fix = "Put a value that holds `: ` in quotes, and give each key a line of its own."
     message = " ".join(filter(None, [problem, error.context]))

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from tfgen.checks import check
 from tfgen.conversion.obstacles import layout_of, roles_path
 from tfgen.documents import Document, Object, dig, to_yaml
+from tfgen.documents.editor.draft import Draft
 from tfgen.findings import Finding, InputError, Location, declare_rule, format_path, raise_on_errors
 from tfgen.importer.search import Expander, Mismatch, Search
 from tfgen.importer.tensorboard import with_tensorboard
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS, MASTER_IS_WORKER
 from tfgen.migrate.dialects import is_tfjob
-from tfgen.migrate.draft import Draft
 from tfgen.migrate.objects import migrate_documents, objects_in
 from tfgen.phrases import quoted
 from tfgen.render.hashes import annotated

@@ -1,11 +1,14 @@
 """What the writer of a job file meant by a field that the schema lacks."""
 
+from collections.abc import Sequence
+
 from tfgen.documents import Object
 from tfgen.documents.document import Locator
-from tfgen.findings import FieldPath, Finding
+from tfgen.findings import Edit, FieldPath, Finding, Move, format_path
 from tfgen.jobfile.rules import UNKNOWN_SETTING
 from tfgen.jobfile.schema import all_fields, schema_at
 from tfgen.phrases import closest, listed, quoted
+from tfgen.spelling import corrected_key
 from tfgen.workloads.kinds import KINDS
 
 # What people write who know the operator's manifests, or another tool.
@@ -24,6 +27,8 @@ _OTHER_NAMES = {
     "template": "podTemplate",
     "script": "code.files",
 }
+# Maps that only group fields. Others, such as `gpu`, turn something on by being there.
+_GROUPS = {"metadata", "spec", "code", "resources", "run", "scheduling"}
 _SCHEDULES = ("schedule", "schedules", "cron")
 _MOST_FIELDS_LISTED = 8
 
@@ -32,9 +37,14 @@ def unknown_field(path: FieldPath, root: Object, locate: Locator) -> Finding:
     key, parent = str(path[-1]), schema_at(path[:-1], root)
     place, known = locate(path, True), list(parent["properties"])
     message = f"unknown {parent.get('x-noun', 'field')} {quoted(key)}"
+    edits: Sequence[Edit] = ()
     if key.lower() in _SCHEDULES:
         fix = "Remove it. To train on a schedule, use `tfgen pipeline --schedule CRON`."
+    elif new_parent := _only_home(path, root):
+        fix = f"Move it to {quoted(format_path((*new_parent, key)))}."
+        edits = [Move(key, path[:-1], new_parent)]
     elif match := closest(key, known):
+        edits = [each for each in corrected_key(key, known) if each.new == match]
         message, fix = f"{message}; did you mean {quoted(match)}?", f"Rename it to {quoted(match)}."
     elif home := _home_of(key, root):
         fix = f"In a job file it is {quoted(home)}."
@@ -43,7 +53,21 @@ def unknown_field(path: FieldPath, root: Object, locate: Locator) -> Finding:
     else:
         topic = ".".join(step for step in path[:-1] if isinstance(step, str))
         fix = f"Remove or rename it. `tfgen explain {topic}` lists the fields."
-    return UNKNOWN_SETTING.at(place, message, fix)
+    return UNKNOWN_SETTING.at(place, message, fix, edits)
+
+
+def _only_home(path: FieldPath, root: Object) -> FieldPath | None:
+    """The one map nearby that has such a field. A field never leaves its role, step or volume."""
+    parent = path[:-1]
+    while True:
+        names = (name.split(".") for name, _ in all_fields(schema_at(parent, root)))
+        homes = sorted((name[:-1] for name in names if name[-1] == path[-1]), key=len)
+        if homes:
+            is_only = len(homes) == 1 or len(homes[0]) < len(homes[1])
+            return (*parent, *homes[0]) if is_only and {*homes[0]} <= _GROUPS else None
+        if not parent or parent[-1] not in _GROUPS:
+            return None
+        parent = parent[:-1]
 
 
 def _home_of(key: str, root: Object) -> str | None:

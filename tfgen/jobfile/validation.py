@@ -18,6 +18,7 @@ from tfgen.jobfile.schema import child_of, entry_of, resolved, schema_at, types_
 from tfgen.jobfile.unknown_fields import unknown_field
 from tfgen.limits import LIMIT_EXCEEDED
 from tfgen.phrases import closest, described, did_you_mean, listed, quoted
+from tfgen.spelling import corrected_value
 
 _TYPE_NOUNS = {
     "string": "text",
@@ -141,7 +142,8 @@ def _bad_value(kind: str, value: Any, path: FieldPath, schema: Object, locate: L
         message = f"{name} is empty"
     if isinstance(value, str) and (reference := re.search(r"\$\{([\w-]+)\}", value)):
         fix = f"Declare {quoted(reference[1])} under `parameters`."
-    return INVALID_SETTING.at(locate(path, False), message, fix)
+    edits = corrected_value(value, schema.get("enum", ()))
+    return INVALID_SETTING.at(locate(path, False), message, fix, edits)
 
 
 def _example_fix(path: FieldPath, schema: Object) -> str | None:

@@ -10,9 +10,9 @@ from ruamel.yaml.tokens import CommentToken
 
 from tfgen.documents import Object, dig, leaves, to_yaml
 from tfgen.documents.editor.comments import Comment
+from tfgen.documents.editor.results import reads_as
 from tfgen.documents.writer import NO_FOLDING
 from tfgen.findings import FieldPath
-from tfgen.migrate.text import reads_as
 from tfgen.workloads.kinds import replica_layout, replica_specs
 
 # Where a role's own fields are in its replicated job.

@@ -7,10 +7,10 @@ from tfgen.conversion import APIS, convert
 from tfgen.documents import Object, to_json, to_yaml
 from tfgen.documents.editor.comments import comments_in
 from tfgen.documents.editor.nodes import column_of, read_nodes
+from tfgen.documents.editor.results import with_json_escapes
 from tfgen.documents.editor.style import Style
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding
-from tfgen.migrate.text import with_json_escapes
 
 OTHER_APIS = tuple(api for api in APIS if api != "tfjob")
 

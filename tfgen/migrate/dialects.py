@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Any
 
 from tfgen.documents import dig
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import REWRITTEN, UNKNOWN_API
 from tfgen.phrases import described, did_you_mean, quoted
 

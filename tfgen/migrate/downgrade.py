@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.labels import relabel
 from tfgen.migrate.rules import DEFAULT_WRITTEN, FIELD_DROPPED, NOT_IN_TARGET
 from tfgen.phrases import quoted

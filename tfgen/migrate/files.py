@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from tfgen.checks import check
 from tfgen.documents import Document, Source, parse
+from tfgen.documents.editor.draft import Draft
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, format_path, has_errors, in_order
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.migrate.conversion import OTHER_APIS, converted_text
 from tfgen.migrate.downgrade import OLD_TARGETS
-from tfgen.migrate.draft import Draft
 from tfgen.migrate.left_jobs import left_jobs
 from tfgen.migrate.objects import Migration, job_paths, mentions_tfjob, objects_in
 from tfgen.migrate.text import edited_text

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfgen.documents import Source, StrPath, find_files, parse, read_source
+from tfgen.documents.editor.edited_file import EditedFile
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError
-from tfgen.migrate.edited_file import EditedFile
 from tfgen.migrate.files import mentions_job, migrate_source
 from tfgen.migrate.ksonnet.app import PARAMS_FILE, is_app
 from tfgen.migrate.labels import labels_written

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Set
 from typing import Any
 
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
 from tfgen.phrases import quoted
 from tfgen.workloads.kinds import OPERATOR_LABEL

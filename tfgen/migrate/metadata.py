@@ -1,6 +1,6 @@
 """A job's own metadata: what the old cluster added to it, and its name."""
 
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, FIELD_DROPPED, NEEDS_DECISION
 from tfgen.phrases import listed, quoted
 

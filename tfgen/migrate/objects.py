@@ -9,10 +9,10 @@ from tfgen.checks.embedded.placeholders import mask
 from tfgen.checks.embedded.positions import TextField
 from tfgen.checks.embedded.sites import Site, find_sites, template_paths
 from tfgen.documents import Document, Source, is_list, parse
+from tfgen.documents.editor.draft import Draft
 from tfgen.findings import FieldPath, Finding, InputError, Location, has_errors, in_order
 from tfgen.migrate.dialects import CURRENT, dialect_of, is_tfjob
 from tfgen.migrate.downgrade import downgrade
-from tfgen.migrate.draft import Draft
 from tfgen.migrate.labels import (
     COMMON_LABELS,
     OWN_LABELS,

@@ -1,8 +1,8 @@
 """Changes inside one role's pod template."""
 
 from tfgen.checks.schema.tfjob import DEFAULT_PORT, PORT_NAME, TRAINER
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.dialects import Dialect
-from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import FIELD_DROPPED, NEEDS_DECISION, REWRITTEN
 from tfgen.migrate.slips import quote_text
 from tfgen.phrases import quoted

@@ -1,7 +1,7 @@
 """Brings the roles of any dialect into `tfReplicaSpecs`, under today's names."""
 
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.dialects import ROLE_FIELDS, Dialect, repair_case
-from tfgen.migrate.draft import Draft
 from tfgen.migrate.rules import (
     BEHAVIOUR_CHANGED,
     DEFAULT_WRITTEN,

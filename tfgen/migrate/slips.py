@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import REWRITTEN
 
 _ROLE_FIELDS = ("replicas", "restartPolicy", "tfPort", "tf_port")

@@ -3,7 +3,7 @@
 import re
 
 from tfgen.checks.embedded.step import OLD_RESOURCE
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, NEEDS_DECISION, REWRITTEN
 from tfgen.phrases import quoted
 from tfgen.workloads.conditions import FAILURE_CONDITION, SUCCESS_CONDITION

@@ -2,8 +2,8 @@
 
 from collections.abc import Set
 
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.dialects import CURRENT, FLAT_POLICIES, OLD_FIELDS, Dialect
-from tfgen.migrate.draft import Draft
 from tfgen.migrate.labels import COMMON_LABELS, OWN_LABELS, relabel
 from tfgen.migrate.metadata import drop_servers_record, note_uncut_name
 from tfgen.migrate.pods import unquote_number, upgrade_pod

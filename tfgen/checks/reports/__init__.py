@@ -21,6 +21,8 @@ class Report(_Result):
 
     # Not a field, since programs unpack a report into three values.
     silenced: Sequence[Silenced] = ()
+    # What `validate --fix` corrected. The `fix` of each says what was done.
+    fixed: Sequence[Finding] = ()
 
     def __new__(
         cls,

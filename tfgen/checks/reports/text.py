@@ -21,12 +21,18 @@ def findings_text(findings: Iterable[Finding], colour: bool = False) -> str:
     return "\n".join(_finding_text(finding, colour) for finding in findings)
 
 
+def fixes_text(fixed: Iterable[Finding]) -> str:
+    return "".join(_printable(f"{each.file}:{each.line}: {each.fix}") + "\n" for each in fixed)
+
+
 def summary(report: Report) -> str:
     errors, warnings = (
         counted(len(report.errors), "error"),
         counted(len(report.warnings), "warning"),
     )
     text = f"{counted(report.checked, 'object')} checked: {errors}, {warnings}"
+    if report.fixed:
+        text += f"; {len(report.fixed):,} fixed"
     if report.not_checked:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in report.not_checked.items())
         text += f"; {sum(report.not_checked.values()):,} not checked: {_printable(kinds)}"

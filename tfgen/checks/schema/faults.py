@@ -13,8 +13,9 @@ from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.schema.unknown_keys import SchemaFault, fields_among_roles, unknown_key_faults
 from tfgen.documents import Document, Object, dig
 from tfgen.documents.instance_paths import path_of_error
-from tfgen.findings import FieldPath, Rule, declare_rule
+from tfgen.findings import Edit, FieldPath, Quote, Replace, Rule, declare_rule
 from tfgen.phrases import described, did_you_mean, listed, quoted
+from tfgen.spelling import corrected_value
 
 WRONG_TYPE = declare_rule(
     "wrong-type",
@@ -62,6 +63,7 @@ _TYPE_NOUNS = {
     "array": "a list",
     "object": "a map",
 }
+_AMOUNT = r"(?i)([0-9.]+) *([kmgtp])(i?)b?"
 _Verdict = tuple[Rule, str, str | None]
 
 
@@ -139,7 +141,34 @@ def _field_fault(
     else:
         verdict = _verdict(error.kind.name, schema.node_at(path), path, document)
     rule, message, fix = verdict
-    return SchemaFault(rule, Fault(document, path, message, fix, at_key), [path])
+    fault = Fault(document, path, message, fix, at_key)
+    if not at_key:
+        fault = fault.fixed_by(_edits(rule, schema.node_at(path), document, path))
+    return SchemaFault(rule, fault, [path])
+
+
+def _edits(rule: Rule, node: Object, document: Document, path: FieldPath) -> Iterator[Edit]:
+    value = dig(document.data, *path)
+    if rule is UNKNOWN_VALUE:
+        yield from corrected_value(value, node["enum"])
+    elif rule is INVALID_QUANTITY:
+        # Without the `i`, it is open whether a power of 1000 or of 1024 was meant.
+        if (match := re.fullmatch(_AMOUNT, value.strip())) and match[3]:
+            yield Replace(value, f"{match[1]}{match[2].upper()}i")
+    elif rule is WRONG_TYPE:
+        types = {*node.get("type", ())} - {"null"}
+        if isinstance(value, int | float) and types == {"string"} and "enum" not in node:
+            yield Quote(value)
+        elif isinstance(value, str) and (unquoted := _unquoted(value, types)) is not None:
+            yield Replace(value, unquoted)
+
+
+def _unquoted(text: str, types: Collection[str]) -> int | bool | None:
+    """The number or boolean that the field takes, if the text spells one."""
+    if "boolean" in types and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    is_number = "integer" in types and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text)
+    return int(text) if is_number else None
 
 
 def _verdict(keyword: str, node: Object, path: FieldPath, document: Document) -> _Verdict:
@@ -186,7 +215,7 @@ def _bad_format(text: str, name: str) -> _Verdict:
     message = f"{quoted(text)} is not {form.noun}"
     if name != "quantity":
         return INVALID_FORMAT, message, f"Use {form.demand}."
-    match = re.fullmatch(r"([0-9.]+) *([kmgtp])(i?)b?", text.strip(), re.IGNORECASE)
+    match = re.fullmatch(_AMOUNT, text.strip())
     fix = f"Write {quoted(match[1] + match[2].upper() + 'i')}." if match else None
     return INVALID_QUANTITY, message, fix
 
@@ -199,10 +228,8 @@ def _type_fix(node: Object, value: Any, as_typed: Any) -> str | None:
         return f'Put it in quotes: `"{typed}"`.'
     if "string" in types and isinstance(value, dict) and len(value) == 1:
         return "If this is text that holds `: `, put it in quotes."
-    if isinstance(value, str) and re.fullmatch(r"-?[0-9]+|true|false", value):
-        is_boolean = value in ("true", "false")
-        if ("boolean" if is_boolean else "integer") in types:
-            return f"Remove the quotes: {quoted(value)}."
+    if isinstance(value, str) and _unquoted(value, types) is not None:
+        return f"Remove the quotes: {quoted(value)}."
     if "array" in types:
         holds_text = "string" in (element_of(node) or {}).get("type", ())
         if holds_text and isinstance(value, str):

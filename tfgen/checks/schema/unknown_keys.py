@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from tfgen.checks.fields import Fault
 from tfgen.checks.schema.compiled import Schema, definition_of, element_of
 from tfgen.documents import Document, Object, dig
-from tfgen.findings import FieldPath, Rule, declare_rule, format_path
+from tfgen.findings import FieldPath, Move, Rule, declare_rule, format_path
 from tfgen.phrases import closest, listed, quoted
+from tfgen.spelling import corrected_key
 from tfgen.workloads.kinds import replica_layout
 
 UNKNOWN_FIELD = declare_rule(
@@ -61,6 +62,7 @@ def unknown_key_faults(
     node = schema.node_at(path)
     fields, owner = schema.fields_of(node), definition_of(node)
     homes: dict[FieldPath, list[str]] = defaultdict(list)
+    moves: list[Move] = []
     retired = schema.crd.retired.get(owner, {}) if schema.crd else {}
     layout, role_map = replica_layout(schema.root), _role_map(schema.root)
     for key in keys:
@@ -68,21 +70,24 @@ def unknown_key_faults(
         if key in retired:
             yield _retired(document, path, key, retired[key])
         elif meant := _respelling(key, fields):
-            yield _misspelt(document, path, key, meant)
+            yield _misspelt(document, path, key, meant, fields)
         elif owner == "TemplateMeta" and key in schema.definitions["ObjectMeta"]["properties"]:
             message = f"the {schema.root} CRD does not allow {quoted(key)} in a template's metadata"
             fault = Fault(document, (*path, key), message, "Remove it.", True)
             yield SchemaFault(UNKNOWN_FIELD, fault, [])
         elif layout and key in layout.roles and path != role_map:
             homes[role_map].append(key)
-        elif (home := _home(schema, path, key, value)) is not None:
-            homes[home].append(key)
+            moves += _moves(document.data, path, key, role_map)
+        elif found := _homes(schema, path, key, value):
+            homes[found[0].path].append(key)
+            if _is_certain(found):
+                moves += _moves(document.data, path, key, found[0].path)
         elif meant := closest(key, fields):
-            yield _misspelt(document, path, key, meant)
+            yield _misspelt(document, path, key, meant, fields)
         else:
             yield _unknown(schema, document, path, key)
     for home, misplaced in homes.items():
-        yield _misplaced(document, path, misplaced, home)
+        yield _misplaced(document, path, misplaced, home, [m for m in moves if m.key in misplaced])
 
 
 def fields_among_roles(schema: Schema, document: Document) -> Iterator[SchemaFault]:
@@ -116,9 +121,12 @@ def _retired(document: Document, path: FieldPath, key: str, fix: str) -> SchemaF
     )
 
 
-def _misspelt(document: Document, path: FieldPath, key: str, meant: str) -> SchemaFault:
+def _misspelt(
+    document: Document, path: FieldPath, key: str, meant: str, fields: Object
+) -> SchemaFault:
     message = f"unknown field {quoted(key)}; did you mean {quoted(meant)}?"
     fault = Fault(document, (*path, key), message, f"Rename it to {quoted(meant)}.", True)
+    fault = fault.fixed_by(each for each in corrected_key(key, fields) if each.new == meant)
     is_taken = dig(document.data, *path, meant) is not None
     return SchemaFault(UNKNOWN_FIELD, fault, [] if is_taken else [(*path, meant)])
 
@@ -141,7 +149,7 @@ def _unknown(schema: Schema, document: Document, path: FieldPath, key: str) -> S
 
 
 def _misplaced(
-    document: Document, path: FieldPath, keys: list[str], home: FieldPath
+    document: Document, path: FieldPath, keys: list[str], home: FieldPath, moves: list[Move]
 ) -> SchemaFault:
     is_one = len(keys) == 1
     place = _described(home, _role_map(document.kind))
@@ -156,7 +164,7 @@ def _misplaced(
         for key in keys
         if dig(document.data, *target, key) is None
     ]
-    fault = Fault(document, (*path, keys[0]), message, fix + ".", True)
+    fault = Fault(document, (*path, keys[0]), message, fix + ".", True, tuple(moves))
     return SchemaFault(MISPLACED_FIELD, fault, invalid_paths)
 
 
@@ -172,15 +180,37 @@ def _path_text(path: FieldPath) -> str:
     return format_path(path).replace(f'["{_ANY}"]', "[]")
 
 
-def _home(schema: Schema, path: FieldPath, key: str, value: Any) -> FieldPath | None:
-    """The nearest object that has such a field, with `*` for any item or role."""
+class _Home(NamedTuple):
+    """An object that has the field, with `*` for any item or role, and the steps to it."""
+
+    path: FieldPath
+    up: int
+    down: int
+
+
+def _homes(schema: Schema, path: FieldPath, key: str, value: Any) -> list[_Home]:
+    """The nearest first."""
     homes = []
     for depth in range(len(path), -1, -1):
         start = path[:depth]
         for home, fields in _objects_from(schema, schema.node_at(start), start, start == path):
             if key in fields and _fits(value, fields[key]):
-                homes.append((len(path) - depth + len(home) - depth, home))
-    return min(homes, key=lambda entry: entry[0])[1] if homes else None
+                homes.append(_Home(home, len(path) - depth, len(home) - depth))
+    return sorted(homes, key=lambda home: home.up + home.down)
+
+
+def _is_certain(homes: list[_Home]) -> bool:
+    """Whether the nearest is one level of indentation away, or has no rival as close in scope."""
+    nearest, *others = homes
+    if nearest.up + nearest.down == 1:
+        return all(each.up + each.down > 1 for each in others)
+    return all(each.up > nearest.up for each in others)
+
+
+def _moves(data: Any, path: FieldPath, key: str, home: FieldPath) -> list[Move]:
+    """None if `home` stands for several containers or roles, or for none."""
+    targets = _matches(data, home)
+    return [Move(key, path, each) for each in targets if len(targets) == 1 and _ANY not in each]
 
 
 def _objects_from(

@@ -89,7 +89,7 @@ class _Reader:
         if event.style not in ("|", ">"):
             return start + len(written)
         keeps_blank_lines = event.value.endswith("\n\n")
-        ending = r"\n *\Z" if keeps_blank_lines else r"(?:\n *)+\Z"
+        ending = r"\r?\n *\Z" if keeps_blank_lines else r"(?:\r?\n *)+\Z"
         return start + len(re.sub(ending, "", written))
 
     def _collection(self, opening: Any) -> Node:

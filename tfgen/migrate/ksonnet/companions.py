@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfgen.documents import dig
-from tfgen.migrate.draft import Draft
+from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import FIELD_DROPPED, REWRITTEN
 from tfgen.phrases import quoted
 

@@ -7,6 +7,7 @@ from tfgen.checks.fields import Field
 from tfgen.checks.schema.formats import FORMATS, parse_quantity
 from tfgen.checks.views import Container, Pod
 from tfgen.phrases import closest, quoted
+from tfgen.spelling import corrected_key
 
 _STANDARD = ("cpu", "memory", "ephemeral-storage")
 _HUGE_PAGES = "hugepages-"
@@ -70,7 +71,8 @@ def unknown_resource(resources: Field) -> Faults:
         if not _is_resource_name(name):
             meant = _USUAL_MEANINGS.get(name.lower()) or closest(name, _STANDARD)
             fix = meant and f"Write {quoted(meant)}."
-            yield entry.fault(f"{quoted(name)} is not a resource", fix, at_key=True)
+            fault = entry.fault(f"{quoted(name)} is not a resource", fix, at_key=True)
+            yield fault.fixed_by(corrected_key(name, _STANDARD))
         elif isinstance(resources.parent, Pod) and not (name in _STANDARD[:2] or _page_size(name)):
             message = f"a pod as a whole cannot ask for {quoted(name)}"
             yield entry.fault(message, "Move it to a container's `resources`.", at_key=True)

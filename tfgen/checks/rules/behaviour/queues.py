@@ -5,6 +5,7 @@ from tfgen.checks.fields import Field
 from tfgen.checks.rules.behaviour.references import objects_used_by
 from tfgen.checks.schema.training_operator import MULTIKUEUE
 from tfgen.checks.views import Job
+from tfgen.findings import Rename
 from tfgen.phrases import listed, quoted
 
 _KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
@@ -73,7 +74,8 @@ def kueue_role_case(job: Job) -> Faults:
     for role in job.roles if job.labels[_KUEUE_LABEL].is_set and not job.is_converted else ():
         if role.key != role.name:
             message = f"Kueue does not see the role {quoted(role.key)}"
-            yield role.fault(message, f"Write {quoted(role.name)}.", at_key=True)
+            fault = role.fault(message, f"Write {quoted(role.name)}.", at_key=True)
+            yield fault.fixed_by([Rename(role.key, role.name)])
 
 
 @rule(

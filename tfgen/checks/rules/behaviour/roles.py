@@ -4,6 +4,7 @@ from tfgen.checks.engine import Faults, rule
 from tfgen.checks.rules.behaviour.frameworks import runs_tensorflow_1
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import closest, listed, quoted
+from tfgen.spelling import corrected_key
 
 _OTHER_WORDS = {
     "eval": ("Evaluator",),
@@ -27,9 +28,8 @@ def unknown_role(role: Role) -> Faults:
         usual = (name for names in guesses for name in names if name in known)
         meant = closest(role.name, known) or next(usual, None)
         hint = f"; did you mean {quoted(meant)}?" if meant else ""
-        yield role.fault(
-            f"unknown role {quoted(role.name)}{hint}", f"Use {listed(known)}.", at_key=True
-        )
+        message, fix = f"unknown role {quoted(role.name)}{hint}", f"Use {listed(known)}."
+        yield role.fault(message, fix, at_key=True).fixed_by(corrected_key(role.key, known))
 
 
 @rule(

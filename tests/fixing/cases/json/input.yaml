@@ -1,0 +1,14 @@
+{
+    "apiVersion": "kubeflow.org/v1",
+    "kind": "TFJob",
+    "metadata": {"name": "ranker", "annotations": {"mood": "\ud83d\ude00", "rank": 1}},
+    "spec": {
+        "backoffLimit": 3,
+        "tfReplicaSpecs": {
+            "Worker": {
+                "Replicas": "2",
+                "template": {"spec": {"containers": [{"name": "tensorflow", "image": "a:1"}]}}
+            }
+        }
+    }
+}
