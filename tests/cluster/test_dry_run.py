@@ -61,7 +61,7 @@ def test_replace_trains_again_and_keeps_the_steps_that_are_done(stage, job_file)
 
 
 def test_replace_finds_the_job_that_an_edit_has_renamed_and_spares_other_runs(stage, job_file):
-    file = job_file(naming="hash")
+    file = job_file(run={"naming": "hash"})
     [other] = tfgen.submit(file, run_id="1").jobs
     [old] = tfgen.submit(file).jobs
     [new] = tfgen.submit(file, settings={"args.epochs": 5}, replace=True).jobs

@@ -67,5 +67,15 @@ def test_a_job_that_fails_on_its_own_never_runs_twice(live, job_file):
     assert lines.count("TFJob/mnist-7: created") == 1
 
 
+def test_an_exit_code_that_is_not_retried_does_not_pass_for_an_eviction(live):
+    job = tfjob(workers=1, backoffLimit=4)
+    worker = job["spec"]["tfReplicaSpecs"]["Worker"]
+    worker["restartPolicy"] = "ExitCode"
+    worker["template"]["spec"]["containers"][0]["command"] = ["sh", "-c", "exit 3"]
+    with pytest.raises(tfgen.JobFailedError, match="exited with code 3"):
+        tfgen.submit(job, wait=True, report=(lines := []).append)
+    assert lines.count("TFJob/mnist: created") == 1
+
+
 def nudge(live):
     live.kubectl("annotate", "--overwrite", "tfjob/mnist-7", f"at={time.time()}", check=False)

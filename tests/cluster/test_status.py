@@ -7,7 +7,7 @@ import pytest
 import tfgen
 from tests.cluster.stage import ended, invoke, manifest, tfjob
 from tfgen.cli.results import as_csv
-from tfgen.cluster import client
+from tfgen.cluster import client, describing
 
 SPEC = {"image": "trainer:1", "resources": {"cpu": 1, "memory": "1Gi"}, "outputs": ["loss"]}
 JOB_FILE = manifest("tfgen.dev/v1", "TFJobGenerator", "mnist", spec=SPEC)
@@ -54,6 +54,16 @@ def test_a_sweep_is_one_entry_read_in_pages_with_the_results_so_far(stage, monke
     outcome = tfgen.results(sweep, minimize="loss", report=stage.lines.append)
     assert stage.lines == ["warning: 1 more of its jobs have not started or were removed"]
     assert (outcome.best.values, outcome.jobs[1].state) == (jobs[1].values, "Pending")
+
+
+def test_a_job_that_no_controller_has_touched_says_so(stage, monkeypatch):
+    stage.create(tfjob())
+    monkeypatch.setattr(describing, "CONTROLLER_SECONDS", -60)
+    assert "Check that the Kubeflow Training Operator 1.x runs" in tfgen.status("mnist").fix
+
+
+def test_a_name_that_cannot_be_a_namespace_is_refused(stage):
+    assert "`a/B` is not the name of a namespace" in invoke("list", "-n", "a/B").stderr
 
 
 def test_text_stays_text_in_csv():

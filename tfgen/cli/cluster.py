@@ -16,8 +16,9 @@ def command() -> None:
 @click.option("--namespace", "-n", metavar="NAME", help="Only this one. By default all.")
 @context_option
 def snapshot(namespace: str | None, context: str | None) -> None:
-    """Print node shapes, quotas, classes and queues, for `validate --cluster`.
+    """Print node shapes, quotas, classes and queues.
 
-    It reads no Secret. What it may not read, it names and leaves out.
+    `tfgen validate --cluster FILE` checks jobs against them. No Secret is read, and a kind that
+    you may not read is named and left out.
     """
     print_output(cluster_snapshot(namespace=namespace, context=context).to_yaml())

@@ -39,6 +39,8 @@ class Cluster:
     def __init__(
         self, report: Notify, namespace: str | None = None, context: str | None = None
     ) -> None:
+        if namespace and not re.fullmatch("[a-z0-9-]+", namespace):
+            raise LaunchError(f"`{namespace}` is not the name of a namespace, as in ml-team")
         self._context = context
         self._client, default_namespace = connect(context)
         self.namespace = namespace or default_namespace

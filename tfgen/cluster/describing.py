@@ -10,8 +10,10 @@ from tfgen.cluster.diagnosis import eviction, first_crash, fix_for, obstacles, w
 from tfgen.cluster.lookup import Run
 from tfgen.cluster.pods import outputs_from, pods_by_job
 from tfgen.cluster.records import kept_outputs, submission_of
+from tfgen.workloads.kinds import KINDS
 from tfgen.workloads.lifecycle import (
     end_condition,
+    epoch_seconds,
     pod_role,
     progress_line,
     state_of,
@@ -29,6 +31,8 @@ from tfgen.workloads.results import (
 from tfgen.workloads.sweeps import swept_values, trials_of
 
 _ENDED = ("Succeeded", "Failed")
+# A controller that has not touched a job after this long is probably down.
+CONTROLLER_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,9 @@ def _job_status(
         crash = first_crash(pods)
         role = f" --role {pod_role(crash.pod)}" if crash and job["kind"] != "Job" else ""
         fix = f"Read `tfgen logs {metadata['name']}{role}`."
+    age = cluster.now() - epoch_seconds(metadata["creationTimestamp"])
+    if not (reason or job.get("status")) and age > CONTROLLER_SECONDS:
+        fix = f"Check that {KINDS[job['kind']].provider} runs, and watches this namespace."
     reason = " ".join(reason.split()) or progress_line(job, pods).removeprefix(f"{state}; ")
     place = metadata["name"], metadata["namespace"], metadata["creationTimestamp"]
     return JobStatus(job["kind"], *place, state, reason, fix, swept_values(job))

@@ -110,5 +110,5 @@ def find_run(cluster: Cluster, target: str) -> Run:
     hint = f"; did you mean {listed(similar)}?" if similar else did_you_mean(name, names)
     raise LaunchError(
         f"there is no job or sweep `{name}` in the namespace `{cluster.namespace}`{hint}\n"
-        "  fix: See `tfgen list`. A name includes its run id."
+        "  fix: See `tfgen list`, and check `--namespace`. A name includes its run id."
     )

@@ -25,7 +25,10 @@ class _Source(NamedTuple):
 
 _KUEUE, _TRAINER = "kueue.x-k8s.io", "trainer.kubeflow.org"
 # Labels that differ between the machines of one pool.
-_PER_MACHINE = r"hostname|(node|instance|worker)-?(id|name)|timestamp|topology-(host|(sub)?block)"
+_PER_MACHINE = (
+    r"hostname|(node|instance|worker)-?(id|name)|timestamp"
+    r"|gce-topology-(host|(sub)?block)|network-node-layer-\d"
+)
 _SOURCES = (
     _Source("", "Namespace", (), ".", r"scheduler\.alpha\.kubernetes\.io/"),
     _Source("", "Node", (), rf"(?!.*\b({_PER_MACHINE})$)"),
@@ -49,7 +52,8 @@ _SOURCES = (
 )
 # Taints that say how a node is doing at the moment, or that it is on its way in or out.
 _PASSING_TAINT = re.compile(
-    r"node\.(cloudprovider\.)?kubernetes\.io/|.*ClusterAutoscaler$|karpenter\.sh/|.*not-ready$"
+    r"node\.(cloudprovider\.)?kubernetes\.io/|karpenter\.sh/(disrupt|unregistered)"
+    r"|.*(ClusterAutoscaler|not-ready)$"
 )
 
 
