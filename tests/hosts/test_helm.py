@@ -36,7 +36,9 @@ def helm(request, tmp_path_factory):
     return Helm(request.param, tmp_path_factory.mktemp("helm"))
 
 
-def test_helm_runs_tfgen_as_a_command(helm, tmp_path):
+@pytest.mark.parametrize("version", ["helm3-17", "helm3", "helm"])
+def test_helm_runs_tfgen_as_a_command(version, tmp_path):
+    helm = Helm(version, tmp_path)
     file = write(tmp_path, {"my job.yaml": job_file()}) / "my job.yaml"
     [job] = loaded(helm("tfgen", "generate", file, "--set", "gpu=2", check=True).stdout)
     assert trainer(job)["resources"]["limits"]["nvidia.com/gpu"] == 2

@@ -1,6 +1,7 @@
 """Installs tfgen in Helm's and Kustomize's own plugin folders, as scripts that run this Python."""
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -14,7 +15,8 @@ from tfgen.version import __version__
 
 POST_RENDERER = "tfgen-post-render"
 _SCRIPT_START = "#!/bin/sh\n# Written by `tfgen install`.\n"
-_COMMAND = [{"command": "${HELM_PLUGIN_DIR}/run"}]
+# Helm 3.17 and earlier skip an entry that names no `os`.
+_COMMAND = [{"os": platform.system().lower(), "command": "${HELM_PLUGIN_DIR}/run"}]
 
 
 def install_kustomize() -> list[Path]:
