@@ -79,6 +79,28 @@ def test_editors_accept_the_examples_as_typed_and_flag_a_typo():
     assert not validator.is_valid(yaml.safe_load(job_text("roles: {wroker: 1}")))
 
 
+def test_editors_accept_overlays_and_every_file_of_the_kustomize_template(tmp_path):
+    tfgen("init", tmp_path, "--template", "kustomize", check=True)
+    validator = jsonschema_rs.validator_for(
+        json.loads((tmp_path / ".tfgen.schema.json").read_text())
+    )
+    files = [*tmp_path.rglob("*.yaml"), *REPOSITORY.glob("overlays/*/overlay.yaml")]
+    own = [file for file in files if "apiVersion: tfgen.dev/v1" in file.read_text()]
+    assert len(own) > 5
+    for file in own:
+        assert list(validator.iter_errors(yaml.safe_load(file.read_text()))) == [], file
+    for kind, sound, faulty in [
+        ("TFJobOverlay", {"spec": {"gpu": None, "target": "a*"}}, {"spec": {"gup": 1}}),
+        ("TFJobValidator", {"spec": {"strict": True}}, {"spec": {"image": "a"}}),
+        ("TFJobGenerator", {"from": "a.yaml"}, {"from": "a.yaml", "spec": {"image": "a"}}),
+    ]:
+        header = {"apiVersion": "tfgen.dev/v1", "kind": kind, "metadata": {"name": "a"}}
+        assert (validator.is_valid(header | sound), validator.is_valid(header | faulty)) == (
+            True,
+            False,
+        )
+
+
 def test_explain_prints_a_fields_meaning_and_an_example():
     text = tfgen("explain", "storage.mode", check=True).stdout
     assert "ReadWriteMany" in text

@@ -6,7 +6,7 @@ from pathlib import Path
 from tfgen.bundled import bundled_folder
 from tfgen.documents import StrPath, write_atomically
 from tfgen.findings import TfgenError
-from tfgen.jobfile.schema import for_editors
+from tfgen.jobfile.editor_schema import for_editors
 
 TEMPLATES = {
     "job": bundled_folder("templates/job"),

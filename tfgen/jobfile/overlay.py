@@ -67,6 +67,11 @@ def _job_fields(spec: Object) -> Object:
 
 @cache
 def _validator() -> Validator:
+    return Validator(overlay_schema())
+
+
+def overlay_schema() -> Object:
+    """A job file's, with the overlay's own fields and no required setting."""
     schema = copy.deepcopy(SCHEMA)
     spec = schema["$defs"]["spec"]
     schema["properties"] |= _OWN_FIELDS | {
@@ -74,4 +79,4 @@ def _validator() -> Validator:
         "metadata": {"type": "object"},
         "spec": spec | {"properties": spec["properties"] | _OWN_FIELDS, "required": []},
     }
-    return Validator(schema | {"required": ["apiVersion", "kind"]})
+    return schema | {"required": ["apiVersion", "kind"]}

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from tfgen.documents import Object
 from tfgen.findings import FieldPath
@@ -63,31 +62,3 @@ def all_fields(schema: Object, prefix: str = "") -> Iterator[tuple[str, Object]]
         yield prefix + name, field
         if prefix != "roles.":
             yield from all_fields(field, f"{prefix}{name}.")
-
-
-def for_editors(schema: Any = SCHEMA) -> Any:
-    """The schema of a file as it is typed: numbers for text, `${name}`, any letter case."""
-    if not isinstance(schema, dict):
-        return schema
-    relaxed: Object = {
-        key: {name: for_editors(field) for name, field in value.items()}
-        if key in ("properties", "$defs")
-        else for_editors(value)
-        for key, value in schema.items()
-    }
-    types = types_of(schema)
-    if "x-noun" in schema:
-        names = {name.title(): name for name in schema["properties"]} | {"PS": "ps"}
-        relaxed["patternProperties"] = {
-            f"^{spelling}$": schema["properties"][name] for spelling, name in names.items()
-        }
-    if "string" in types:
-        relaxed["type"] = list(dict.fromkeys([*types, "number", "boolean"]))
-        if "pattern" in schema:
-            relaxed["pattern"] = f"{schema['pattern']}|{_PARAMETER}"
-    elif "integer" in types or "boolean" in types:
-        relaxed |= {"type": [*types, "string"], "pattern": _PARAMETER}
-    return relaxed
-
-
-_PARAMETER = r"\$\{[^}]+\}"

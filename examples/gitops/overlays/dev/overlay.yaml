@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../.tfgen.schema.json
 apiVersion: tfgen.dev/v1
 kind: TFJobOverlay
 metadata:
