@@ -40,12 +40,6 @@ local longForm(field, value) =
   else if field == 'resources' then container.fullResources(value)
   else value;
 
-// Unlike std.mergePatch, this keeps nulls for the mixins to act on.
-local overridden(base, own) =
-  if std.isObject(base) && std.isObject(own)
-  then base + { [key]: overridden(values.get(base, key), own[key]) for key in std.objectFields(own) }
-  else own;
-
 local roleSpecs(spec) =
   local roles = values.get(spec, 'roles', {});
   { [std.asciiLower(role)]: if std.isObject(roles[role]) then roles[role] else { replicas: values.get(roles, role, 0) } for role in std.objectFields(roles) };
@@ -69,7 +63,7 @@ local podField(spec, roles, field, kind) =
   local overriding = [role for role in std.objectFields(roles) if std.objectHas(roles[role], field)];
   local own(role) =
     local value = longForm(field, roles[role][field]);
-    if isLayered(role) then value else overridden(shared, value);
+    if isLayered(role) then value else values.overridden(shared, value);
   local others = [role for role in defaultRoles(field, shared, kind) if !std.member(overriding, role) || isLayered(role)];
   (if std.objectHas(spec, field) then [fields[field](shared, others)] else []) + [
     fields[field](own(role), [role])

@@ -6,7 +6,8 @@ from tests.support.programs import REPOSITORY
 
 # A package may import only those before it.
 ORDER = [
-    *("version", "bundled", "progress", "phrases", "findings", "spelling", "limits", "tpu"),
+    *("version", "bundled", "progress", "phrases", "findings", "spelling", "limits"),
+    *("library_functions", "tpu"),
     *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "conversion"),
     *("migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),
     *("api", "hosts", "cli", "__main__"),

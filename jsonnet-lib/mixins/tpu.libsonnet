@@ -3,6 +3,7 @@ local devices = import '../util/devices.libsonnet';
 local merge = import '../util/merge.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
+local tpuLayouts = import '../util/tpu-layouts.libsonnet';
 local values = import '../util/values.libsonnet';
 local roleMixins = import 'roles.libsonnet';
 
@@ -68,10 +69,8 @@ local aloneOnOneSlice(role) =
   //     else the fewest.
   slice(type, topology, hosts=null, roles=['worker'])::
     local generation = generationOf(type), entry = generations[generation];
-    local chips = std.foldl(function(product, edge) product * std.parseInt(edge), std.split(topology, 'x'), 1);
-    // Which of the larger topologies exist is for `tfgen validate` to say.
-    local sizes = values.get(entry.topologies, topology, if entry.cubes != null then [entry.cubes.chipsPerHost] else []);
-    local choices = [chips / size for size in sizes if chips % size == 0];
+    local layouts = tpuLayouts.layouts(entry, topology), choices = [each.hosts for each in layouts];
+    local chips = layouts[0].hosts * layouts[0].chipsPerHost;
     assert choices != [] : 'TPU %s has no topology %s' % [type, topology];
     assert hosts == null || std.member(choices, hosts) : 'a %s slice cannot have %d hosts' % [topology, hosts];
     local resized(role) = pods.dependingOn(function(spec, job)

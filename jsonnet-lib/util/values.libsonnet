@@ -26,6 +26,12 @@ local child(object, field) = if std.isObject(object) && std.objectHas(object, fi
   filled(object)::
     { [field]: object[field] for field in std.objectFields(object) if !std.member(empties, object[field]) },
 
+  // A role's setting on top of the job's. Unlike std.mergePatch, it keeps nulls for mixins to act on.
+  overridden(shared, own)::
+    if std.isObject(shared) && std.isObject(own)
+    then shared + { [key]: $.overridden($.get(shared, key), own[key]) for key in std.objectFields(own) }
+    else own,
+
   texts(object):: { [field]: $.text(object[field]) for field in std.objectFields(object) },
 
   // The same value, computed now and only once. The reference engine computes a field anew on every

@@ -106,6 +106,7 @@ def test_single_node_placement_does_not_depend_on_the_order_of_mixins():
         ("tf.new('a', 'b', { wroker: 1 })", "unknown role wroker"),
         ("job + tf.gpu('1')", "whole number"),
         ("job + tf.tpu.slice('v5e', '3x3')", "no topology 3x3"),
+        ("job + tf.tpu.slice('v5p', '4x4x6')", "no topology 4x4x6"),
         ("job + tf.env({ A: [] })", "expected text"),
         ("job + tf.env({}, roles='worker')", "a list of names"),
     ],

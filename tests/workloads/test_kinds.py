@@ -3,7 +3,8 @@ import json
 import pytest
 
 from tests.support.programs import REPOSITORY
-from tfgen.workloads.durations import parse_duration
+from tfgen.render import call_library
+from tfgen.workloads.durations import format_duration, parse_duration
 from tfgen.workloads.kinds import KINDS
 
 
@@ -32,3 +33,10 @@ def test_the_library_has_the_same_table_of_kinds(golden):
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
+
+
+def test_the_library_reads_a_job_files_durations_alike():
+    texts = ["0", "90", "90s", "45m", "1h30m", "2d", "1d2h3m4s"]
+    seconds = call_library("(import 'util/values.libsonnet').seconds", texts)
+    assert seconds == list(map(parse_duration, texts))
+    assert seconds == [parse_duration(format_duration(each)) for each in seconds]

@@ -8,6 +8,7 @@ from tfgen.importer.fields import flags_as_map, trainer_of
 from tfgen.importer.meaning import pod_count
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.tpu import GENERATIONS
+from tfgen.workloads.durations import format_duration
 from tfgen.workloads.kinds import replica_specs
 
 _TRAINING_ROLES = {"chief", "master", "worker"}
@@ -109,10 +110,10 @@ def _hoist_volumes(spec: Object, by_role: dict[str, Object]) -> dict[str, Object
 def _run(spec: Object) -> Object:
     policy = spec["runPolicy"]
     run = {
-        "timeout": _duration(policy.get("activeDeadlineSeconds")),
+        "timeout": format_duration(policy.get("activeDeadlineSeconds")),
         "retries": max(policy["backoffLimit"] - 1, 0) if "backoffLimit" in policy else None,
         "cleanPods": None if policy["cleanPodPolicy"] == "Running" else policy["cleanPodPolicy"],
-        "ttl": _duration(policy.get("ttlSecondsAfterFinished")),
+        "ttl": format_duration(policy.get("ttlSecondsAfterFinished")),
         "successPolicy": spec.get("successPolicy"),
         "suspend": policy.get("suspend"),
         "dynamicWorkers": spec.get("enableDynamicWorker"),
@@ -120,13 +121,6 @@ def _run(spec: Object) -> Object:
         "managedBy": policy.get("managedBy"),
     }
     return {key: value for key, value in run.items() if value is not None}
-
-
-def _duration(seconds: int | None) -> str | int | None:
-    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds and seconds % length == 0:
-            return f"{seconds // length}{unit}"
-    return seconds
 
 
 def _queues(policy: Object, pods: int) -> Object:

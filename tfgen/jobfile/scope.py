@@ -9,6 +9,7 @@ from tfgen.documents.document import Locator
 from tfgen.findings import FieldPath, Finding, Location
 from tfgen.jobfile.rules import TINY_SIZE
 from tfgen.jobfile.validation import missing, without_nulls
+from tfgen.library_functions import call_function
 from tfgen.phrases import quoted
 
 
@@ -34,7 +35,11 @@ class Scope(NamedTuple):
         return [self.of_role(name) for name, role in roles.items() if dig(role, "replicas") != 0]
 
     def get(self, field: str) -> Any:
-        return without_nulls(_overridden(self.spec.get(field), self.own.get(field, {})))
+        shared, own = self.spec.get(field), self.own
+        if self.role and isinstance(shared, dict) and field in own:
+            merged = call_function("util/values.libsonnet", "overridden", shared, own[field])
+            return without_nulls(merged)
+        return without_nulls(own.get(field, shared))
 
     def path(self, *field: str | int) -> FieldPath:
         is_own = self.role and dig(self.own, *field[:2]) is not None
@@ -52,11 +57,3 @@ class Scope(NamedTuple):
         if isinstance(size, str) and re.fullmatch(r"[0-9]{1,6}(\.[0-9]*)?m?", size):
             message = f"{quoted(size)} is less than a megabyte"
             yield TINY_SIZE.at(self.at(*field), message, f"Add a unit: `{size.rstrip('m')}Gi`.")
-
-
-def _overridden(shared: Any, own: Any) -> Any:
-    if not isinstance(own, dict) or (own and not isinstance(shared, dict)):
-        return own
-    if not own:
-        return shared
-    return shared | {key: _overridden(shared.get(key), value) for key, value in own.items()}

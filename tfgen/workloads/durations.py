@@ -13,3 +13,11 @@ def parse_duration(duration: object) -> float | None:
         return None
     parts = re.findall(f"({_NUMBER})([dhms]?)", text)
     return sum(float(amount) * SECONDS_IN[unit or "s"] for amount, unit in parts)
+
+
+def format_duration(seconds: int | None) -> str | int | None:
+    """In the largest unit that divides it, or else as it is."""
+    for unit, length in SECONDS_IN.items():
+        if seconds and length > 1 and seconds % length == 0:
+            return f"{seconds // length}{unit}"
+    return seconds
