@@ -25,6 +25,7 @@ spec:
       template:
         metadata:
           annotations:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
             gke-gcsfuse/volumes: "true"
             karpenter.sh/do-not-disrupt: "true"
             sidecar.istio.io/inject: "false"
@@ -55,13 +56,8 @@ spec:
               mountPath: /dev/shm
           nodeSelector:
             cloud.google.com/gke-accelerator: nvidia-l4
-            cloud.google.com/gke-spot: "true"
           serviceAccountName: resnet
           tolerations:
-          - effect: NoSchedule
-            key: cloud.google.com/gke-spot
-            operator: Equal
-            value: "true"
           - effect: NoSchedule
             key: nvidia.com/gpu
             operator: Exists

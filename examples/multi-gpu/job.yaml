@@ -1,4 +1,4 @@
-# Two GKE spot nodes with four GPUs each, reading from a bucket through Workload Identity.
+# Two GKE nodes with four GPUs each, reading from a bucket through Workload Identity.
 apiVersion: tfgen.dev/v1
 kind: TFJobGenerator
 metadata: {name: resnet, namespace: ml}
@@ -13,5 +13,4 @@ spec:
   storage:
     data: {mode: bucket, url: "gs://example-datasets/imagenet", mountPath: /data, readOnly: true}
   serviceAccount: {gcpServiceAccount: trainer@my-project.iam.gserviceaccount.com}
-  scheduling: {spot: true}
   run: {timeout: 1d, retries: 10}

@@ -30,7 +30,9 @@ local hashed(metadata, content) =
     local companions = if 'companions' in super then super.companions else {},
     local steps = [key for key in std.objectFields(companions) if companions[key].kind == 'Job'],
     local spec = merge(super.spec, { runPolicy: { suspend: null } }),
-    local training = [spec] + [companions[key].spec for key in steps if !$.isAfterStep(companions[key])],
+    // A step that a mixin made is known by its key, since its labels wait for the job's metadata.
+    local isAfter(key) = std.startsWith(key, 'then/') || (!std.startsWith(key, 'step/') && $.isAfterStep(companions[key])),
+    local training = [spec] + [companions[key].spec for key in steps if !isAfter(key)],
     // The jobs of a sweep share their steps.
     local followed = if $.isInSweep(self) then [] else training,
     local content(step) = if $.isAfterStep(step) then [step.spec] + followed else step.spec,

@@ -112,8 +112,8 @@ def test_a_failure_has_a_readable_termination_message(pods, body, status, messag
 
 
 def test_a_missing_function_is_named(pods):
-    pod = pods("main = 1", code=CODE | {"entrypoint": "train:main"})["worker-0"]
-    assert (pod.run(), pod.message) == (1, "the module train has no function main")
+    pod = pods("pass", code=CODE | {"entrypoint": "train:time"})["worker-0"]
+    assert (pod.run(), pod.message) == (1, "the module train has no function time")
 
 
 @pytest.mark.parametrize("body", ["pass", "sys.exit()", "sys.exit(0)"])
