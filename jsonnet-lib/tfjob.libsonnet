@@ -5,9 +5,11 @@ local kinds = import 'tables/kinds.json';
 local nodes = import 'util/nodes.libsonnet';
 local pods = import 'util/pods.libsonnet';
 local values = import 'util/values.libsonnet';
+local waves = import 'util/waves.libsonnet';
 
 // What others depend on comes first.
-local kindOrder = ['ServiceAccount', 'ConfigMap', 'PersistentVolume', 'PersistentVolumeClaim', 'Job'] + std.objectFields(kinds);
+local usedByPods = ['ServiceAccount', 'ConfigMap', 'PersistentVolume', 'PersistentVolumeClaim'];
+local kindOrder = usedByPods + ['Job'] + std.objectFields(kinds);
 local isJob(object) = std.objectHas(kinds, object.kind);
 local rank(object) =
   if naming.isAfterStep(object) then std.length(kindOrder)
@@ -68,7 +70,11 @@ local sparedByFlux(job, object) =
     local placed(object) =
       if object.kind == 'PersistentVolume' then object
       else object { metadata: namespace + object.metadata + sparedByFlux(job, object) };
-    std.sort([placed(companions[key]) for key in std.objectFields(companions)] + [job], rank),
+    local steps = [each for each in std.objectValues(companions) if values.dig(each.metadata, ['labels', 'tfgen.dev/prepare-step']) != null];
+    // The first step's wave and no earlier, since a claim may not bind until a pod uses it.
+    local firstWave = std.sort([waves.of(each.metadata) for each in steps])[0];
+    local inTime(object) = if steps != [] && std.member(usedByPods, object.kind) then waves.joining(firstWave, object) else object;
+    std.sort([placed(inTime(companions[key])) for key in std.objectFields(companions)] + [job], rank),
 
   // The reverse: one job among other objects, as a job with those for companions.
   fromObjects(objects)::

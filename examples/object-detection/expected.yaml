@@ -4,6 +4,7 @@ metadata:
   name: pets-data
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "-3"
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   namespace: ml
@@ -19,7 +20,7 @@ kind: Job
 metadata:
   name: pets-download
   annotations:
-    argocd.argoproj.io/sync-wave: "0"
+    argocd.argoproj.io/sync-wave: "-3"
   labels:
     tfgen.dev/prepare-step: download
   namespace: ml
@@ -70,7 +71,7 @@ kind: Job
 metadata:
   name: pets-unpack
   annotations:
-    argocd.argoproj.io/sync-wave: "1"
+    argocd.argoproj.io/sync-wave: "-2"
   labels:
     tfgen.dev/prepare-step: unpack
   namespace: ml
@@ -120,7 +121,7 @@ kind: Job
 metadata:
   name: pets-records
   annotations:
-    argocd.argoproj.io/sync-wave: "2"
+    argocd.argoproj.io/sync-wave: "-1"
   labels:
     tfgen.dev/prepare-step: records
   namespace: ml
@@ -169,7 +170,6 @@ kind: TFJob
 metadata:
   name: pets
   annotations:
-    argocd.argoproj.io/sync-wave: "3"
     tfgen.dev/outputs: mean-average-precision,model-path
   namespace: ml
 spec:

@@ -1,4 +1,4 @@
-# A Flux Kustomization that applies a rendered folder, and is ready when its jobs have succeeded.
+# A Flux Kustomization that applies a rendered folder.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
@@ -9,9 +9,10 @@ spec:
   path: ./rendered/prod
   interval: 10m
   prune: true
-  wait: true
-  # Longer than the longest training.
-  timeout: 12h
+  # While Flux waits for a job, it applies no new commit. To be ready only once the jobs have
+  # succeeded, run kustomize-controller with --feature-gates=CancelHealthCheckOnNewRevision=true.
+  # Then set this to true, and add a `timeout` that is longer than the longest training.
+  wait: false
   healthCheckExprs:
   - apiVersion: kubeflow.org/v1
     kind: TFJob

@@ -8,10 +8,10 @@ local gangRequests = import '../mixins/gang-requests.libsonnet';
 local nodes = import '../util/nodes.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
+local waves = import '../util/waves.libsonnet';
 local jobset = import 'jobset.libsonnet';
 
 local apiVersion = 'trainer.kubeflow.org/v1alpha1';
-local wave = 'argocd.argoproj.io/sync-wave';
 
 local runtimeMetadata(metadata) =
   local labels = values.get(metadata, 'labels', {});
@@ -20,7 +20,7 @@ local runtimeMetadata(metadata) =
     name: if 'name' in metadata then metadata.name else std.rstripChars(metadata.generateName, '-'),
     [if shared != {} then 'labels']: shared,
     // Trainer refuses a TrainJob whose runtime is not there yet.
-    annotations: { [wave]: std.toString(std.parseInt(values.get(metadata.annotations, wave, '0')) - 1) },
+    annotations: waves.annotation(waves.of(metadata) - 1),
   };
 
 {

@@ -2,11 +2,10 @@ local auxiliary = import '../util/auxiliary.libsonnet';
 local merge = import '../util/merge.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
+local waves = import '../util/waves.libsonnet';
 local containerMixins = import 'container.libsonnet';
 local gpu = import 'gpu.libsonnet';
 local naming = import 'naming.libsonnet';
-
-local wave(number) = { 'argocd.argoproj.io/sync-wave': std.toString(number) };
 
 // Steps fill the claims that the job makes, even those that its trainers only read.
 local writable(template, job) =
@@ -52,21 +51,20 @@ local stepJob(job, earlier, step, field, annotations) =
 
 local afterJob(job, earlier, step, index) =
   local when = values.get(step, 'when');
-  // There are at most 100 prepare steps, so the training's wave is never later than 100.
-  local annotations = wave(101 + index) + values.compact({ 'tfgen.dev/step-id': nameOf(job, step), 'tfgen.dev/when': when });
+  local annotations = waves.annotation(waves.of(earlier) + 1 + index) + values.compact({ 'tfgen.dev/step-id': nameOf(job, step), 'tfgen.dev/when': when });
   stepJob(job, earlier, step, 'after', annotations) + { spec+: if when != null || naming.isInSweep(job) then { suspend: true } else {} };
 
 local indices(steps) = std.range(0, std.length(steps) - 1);
 
 {
-  // Adds a Job for each step, on the job's storage and identity. Argo CD's sync waves order them
-  // before the training; `kubectl apply` does not.
+  // Adds a Job for each step, on the job's storage and identity. They take the Argo CD sync waves
+  // just before the job's, so that all jobs still start together. `kubectl apply` keeps no order.
   //   steps: [{ name, command, args, image, resources, gpu }]. The image is the job's by default.
   prepare(steps)::
-    pods.patchJob('metadata', { annotations: wave(std.length(steps)) + { 'tfgen.dev/prepare-steps': null } }) + {
+    pods.patchJob('metadata', { annotations: { 'tfgen.dev/prepare-steps': null } }) + {
       local job = self,
       local earlier = super.metadata,
-      // The first step shares wave 0 with the claims, which may not bind until a pod uses them.
+      local wave(index) = waves.annotation(waves.of(earlier) - std.length(steps) + index),
       companions+:: { ['step/%03d' % index]: stepJob(job, earlier, steps[index], 'prepare', wave(index)) for index in indices(steps) },
     },
 

@@ -286,8 +286,6 @@ def test_preparation_steps_have_the_jobs_storage_and_identity_but_no_gpu():
     """)
     steps = of_kind(manifests, "Job")
     assert [each["metadata"]["name"] for each in steps] == ["mnist-get", "mnist-convert"]
-    annotated = [each["metadata"]["annotations"] for each in manifests.objects[1:]]
-    assert [each["argocd.argoproj.io/sync-wave"] for each in annotated] == ["0", "1", "2"]
     first, second = (each["spec"]["template"]["spec"] for each in steps)
     assert (first["containers"][0]["image"], first["containers"][0]["args"]) == (
         "curl:8",

@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from tests.support.jobs import errors, generated, of_kind, overlay_text, tfjob, trainer
-from tfgen.api.generate import expand
+from tests.support.jobs import errors, generated, of_kind, tfjob, trainer
 from tfgen.documents import Source, parse
-from tfgen.jobfile import Overlay
 from tfgen.patch.overlaying import with_fresh_hashes
 from tfgen.workloads.steps import after_steps_of, prepare_steps_of, when_of, with_results
 from tfgen.workloads.sweeps import Trials, trials_of
@@ -51,8 +49,7 @@ def test_each_distinct_step_is_written_once_and_each_job_knows_its_own(naming):
 def test_overlays_and_fresh_hashes_reach_each_jobs_own_steps():
     documents = parse(Source("all.yaml", generated(DATASETS + HASHED).to_yaml()))
     assert [each.data for each in with_fresh_hashes(documents)] == [each.data for each in documents]
-    overlay = Overlay(parse(Source("overlay.yaml", overlay_text("env: {A: a}")))[0])
-    late = [each.data for each in expand(documents, overlays=[overlay])]
+    late = generated(text=generated(DATASETS + HASHED).to_yaml(), overlays=["env: {A: a}"]).objects
     assert late == generated(DATASETS + HASHED + "env: {A: a}").objects
 
 
@@ -74,7 +71,7 @@ def test_an_after_step_follows_its_job_and_is_renamed_with_it():
     manifests = generated(HASHED + "after: [{name: export}]")
     [job], [step] = of_kind(manifests, "TFJob"), of_kind(manifests, "Job")
     assert after_steps_of(job, [job, step]) == [step]
-    assert step["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"] == "101"
+    assert step["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"] == "1"
     assert "suspend" not in step["spec"]
     [other] = of_kind(generated(HASHED + "after: [{name: export}]\nargs: {lr: 1}"), "Job")
     assert other["spec"] == step["spec"]

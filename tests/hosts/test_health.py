@@ -68,3 +68,8 @@ def test_a_job_that_both_succeeded_and_failed_has_failed():
 def test_argo_cd_knows_a_new_job_from_a_suspended_one():
     assert argo_cd_health({})[0] == "Progressing"
     assert argo_cd_health({"status": holding("Created", "Suspended")})[0] == "Suspended"
+
+
+def test_flux_is_free_to_apply_a_new_commit_while_a_job_trains():
+    assert FLUX["spec"]["wait"] is False
+    assert "healthChecks" not in FLUX["spec"]

@@ -67,14 +67,6 @@ def test_selectors_survive_kustomize(project, tmp_path):
     }
 
 
-def test_it_shares_the_jobs_sync_wave(project):
-    steps = [{"name": "fetch", "command": ["true"]}]
-    objects = project.objects(tensorboard=BOARD, storage={"data": DISK}, prepare=steps)
-    for kind in ("TFJob", "Deployment"):
-        annotations = of_kind(objects, kind)["metadata"]["annotations"]
-        assert annotations["argocd.argoproj.io/sync-wave"] == "1"
-
-
 @pytest.mark.parametrize(
     ("board", "volume", "message"),
     [

@@ -7,6 +7,7 @@ from typing import Any
 from tfgen.documents import Document, dig
 from tfgen.findings import Finding, InputError, declare_rule, raise_on_errors
 from tfgen.patch.sweep_steps import with_distinct_steps
+from tfgen.patch.sync_waves import moved_before_steps
 from tfgen.phrases import quoted
 from tfgen.workloads.steps import is_step
 from tfgen.workloads.sweeps import sweep_name
@@ -25,7 +26,7 @@ def written_once(parts: Sequence[Document | list[Document]]) -> list[Document]:
     seen: dict[tuple[str, ...], Document] = {}
     sweeps = set()
     faults: list[Finding] = []
-    for part in _with_sweep_steps(parts):
+    for part in _with_sweep_steps(_with_sync_waves(parts)):
         if isinstance(part, Document):
             documents.append(part)
             continue
@@ -44,6 +45,11 @@ def written_once(parts: Sequence[Document | list[Document]]) -> list[Document]:
             sweeps.add(sweep)
     raise_on_errors(faults)
     return _without_twins(documents, seen)
+
+
+def _with_sync_waves(parts: Sequence[Document | list[Document]]) -> list[Document | list[Document]]:
+    moved = moved_before_steps([d for p in parts for d in (p if isinstance(p, list) else [p])])
+    return [[moved.get(d, d) for d in p] if isinstance(p, list) else moved.get(p, p) for p in parts]
 
 
 def _with_sweep_steps(

@@ -154,6 +154,7 @@ spec:
           name: mnist-data
           annotations:
             argocd.argoproj.io/sync-options: Prune=false,Delete=false
+            argocd.argoproj.io/sync-wave: "-1"
             helm.sh/resource-policy: keep
             kustomize.toolkit.fluxcd.io/prune: disabled
           namespace: ml
@@ -185,7 +186,7 @@ spec:
         metadata:
           name: "mnist-download-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
           annotations:
-            argocd.argoproj.io/sync-wave: "0"
+            argocd.argoproj.io/sync-wave: "-1"
           labels:
             tfgen.dev/prepare-step: download
             tfgen.dev/pipeline-run: "mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
@@ -246,7 +247,6 @@ spec:
         metadata:
           name: "mnist-{{workflow.uid}}{{inputs.parameters.run-suffix}}"
           annotations:
-            argocd.argoproj.io/sync-wave: "1"
             tfgen.dev/outputs: accuracy,model
           namespace: ml
           labels:

@@ -101,6 +101,7 @@ spec:
           name: mnist-data
           annotations:
             argocd.argoproj.io/sync-options: Prune=false,Delete=false
+            argocd.argoproj.io/sync-wave: "-1"
             helm.sh/resource-policy: keep
             kustomize.toolkit.fluxcd.io/prune: disabled
         spec:
@@ -128,7 +129,7 @@ spec:
         metadata:
           name: "mnist-download-{{workflow.uid}}"
           annotations:
-            argocd.argoproj.io/sync-wave: "0"
+            argocd.argoproj.io/sync-wave: "-1"
           labels:
             tfgen.dev/prepare-step: download
             tfgen.dev/pipeline-run: "mnist-{{workflow.uid}}"
@@ -187,7 +188,6 @@ spec:
         metadata:
           name: "mnist-{{workflow.uid}}"
           annotations:
-            argocd.argoproj.io/sync-wave: "1"
             tfgen.dev/outputs: accuracy,model
           labels:
             tfgen.dev/pipeline-run: "mnist-{{workflow.uid}}"

@@ -1,7 +1,7 @@
 """Jobs that Argo CD or Flux keeps in step with a repository."""
 
 from tfgen.checks.engine import Faults, rule
-from tfgen.checks.views import Job, Neighbours
+from tfgen.checks.views import Job
 
 _MANAGERS = {
     "argocd.argoproj.io": "Argo CD",
@@ -9,11 +9,6 @@ _MANAGERS = {
     "helm.toolkit.fluxcd.io": "Flux",
 }
 _HOOKS = ("argocd.argoproj.io/hook", "helm.sh/hook")
-_SYNC_WAVE = "argocd.argoproj.io/sync-wave"
-
-
-def _has_preparation_steps(neighbours: Neighbours) -> bool:
-    return any(each.labels["tfgen.dev/prepare-step"].is_set for each in neighbours.of_kind("Job"))
 
 
 def _manager(job: Job) -> str | None:
@@ -21,8 +16,6 @@ def _manager(job: Job) -> str | None:
     if job.annotations.present(*_HOOKS):
         return None
     keys = [mark.key for mark in (*job.annotations, *job.labels)]
-    if _SYNC_WAVE in keys and job.neighbours.once(_has_preparation_steps):
-        keys.remove(_SYNC_WAVE)  # tfgen adds it there, whoever applies the output
     domains = (key.partition("/")[0] for key in keys)
     return next((_MANAGERS[domain] for domain in domains if domain in _MANAGERS), None)
 
