@@ -8,8 +8,8 @@ from tests.support.programs import REPOSITORY
 ORDER = [
     *("version", "bundled", "progress", "phrases", "findings", "spelling", "limits"),
     *("library_functions", "tpu"),
-    *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "conversion"),
-    *("migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),
+    *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "config"),
+    *("conversion", "migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),
     *("api", "hosts", "cli", "__main__"),
 ]
 MODULES = {

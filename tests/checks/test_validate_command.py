@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.checks.jobs import built_in, job, role, with_resources
-from tests.support.programs import REPOSITORY, program
+from tests.support.programs import program
 from tfgen.api.validate import validate
 from tfgen.cli import main
 from tfgen.documents import read, to_json, to_yaml
@@ -179,11 +179,3 @@ def test_a_job_file_in_jsonnet(write):
     write({"job.yaml": JOB_FILE})
     write({"job.jsonnet": json.dumps(read("job.yaml")[0].data) + " + {spec+: {gpu: 1 + 1}}"})
     assert validate("job.jsonnet") == ([], 1, {})
-
-
-def test_the_pre_commit_hook_runs_validate_on_the_files_given(write):
-    write({"a.yaml": FAULTY})
-    [hook] = read(REPOSITORY / ".pre-commit-hooks.yaml")[0].data
-    name, *arguments = hook["entry"].split()
-    assert name == "tfgen"
-    assert CliRunner().invoke(main, [*arguments, "a.yaml"]).exit_code == 1

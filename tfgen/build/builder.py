@@ -8,10 +8,11 @@ from tfgen.build.apis import converted, with_chosen_api
 from tfgen.build.errors import Errors
 from tfgen.build.expansion import expand
 from tfgen.build.inputs import Inputs
-from tfgen.checks import DEFAULT_POLICY, Policy, check
+from tfgen.checks import DEFAULT_POLICY, Policy
 from tfgen.checks.reports import Report
+from tfgen.config.checking import ConfiguredChecks
 from tfgen.documents import Document, Object, open_lists
-from tfgen.findings import Finding, InputError, has_errors, in_order, raise_on_errors
+from tfgen.findings import Finding, has_errors, in_order, raise_on_errors
 
 # What will create the objects. `tfgen` is `submit`, `run` and `pipeline`, which run steps in
 # order themselves. `other` is kubectl, Helm, Flux or anything else.
@@ -64,24 +65,30 @@ def build(
 ) -> Build:
     """Raises InputError with every fault found, unless `errors` says to keep going.
 
-    Each of several `inputs` is expanded on its own, and all are checked together.
+    Each of several `inputs` is expanded on its own, and all are checked together. `policy`
+    holds the command's flags, which add to each document's `.tfgen.yaml`.
     """
     host, errors = host or Host(), errors or Errors()
-    policy = policy._replace(ignore=(*policy.ignore, *_RULES_LEFT_OUT[runner]))
+    policy = policy._replace(inapplicable=(*policy.inapplicable, *_RULES_LEFT_OUT[runner]))
+    checks = checks_for(inputs, policy)
     documents = [each for part in inputs for each in _expanded(part, api, parameters, errors)]
     documents = host.renamed(list(open_lists(documents)) if runner == "tfgen" else documents)
-    report = _checked(documents, policy, host)
+    report = _checked(documents, checks, host)
     notes: list[Finding] = []
     # Conversion trusts its input.
     if not has_errors([*errors.findings, *report.findings]):
         documents, notes = converted(documents)
-    findings = [*errors.findings, *notes]
-    if has_errors([*findings, *report.findings]) and not errors.keep_going:
-        # No policy silences these errors, since the objects that they concern were not made.
-        raise InputError([*findings, *report.findings])
-    kept, silenced = policy.apply(findings)
+    apply_policy = checks.apply if errors.keep_going else checks.apply_to_warnings
+    kept, silenced = apply_policy([*errors.findings, *notes])
     findings, silenced = in_order([*kept, *report.findings]), [*silenced, *report.silenced]
+    if not errors.keep_going:
+        raise_on_errors(findings)
     return Build(documents, Report(findings, report.checked, report.not_checked, silenced))
+
+
+def checks_for(inputs: Sequence[Inputs], flags: Policy = DEFAULT_POLICY) -> ConfiguredChecks:
+    written = [each for part in inputs for each in part.written]
+    return ConfiguredChecks(inputs[0].configs, written, flags)
 
 
 def unchecked(
@@ -103,6 +110,6 @@ def _expanded(
     return documents
 
 
-def _checked(documents: Sequence[Document], policy: Policy, host: Host) -> Report:
+def _checked(documents: Sequence[Document], checks: ConfiguredChecks, host: Host) -> Report:
     own = [each for each in documents if host.is_checked(each)]
-    return check(own, policy, context=[each for each in documents if not host.is_checked(each)])
+    return checks.check(own, [each for each in documents if not host.is_checked(each)])

@@ -1,12 +1,13 @@
 """All that one build starts from."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tfgen.build.overlays import read_overlay
 from tfgen.build.reading import Input, Reader, from_python
+from tfgen.config import Configs
 from tfgen.documents import Document, StrPath, dig
 from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.findings import Finding, Location, raise_on_errors
@@ -30,6 +31,11 @@ class Inputs:
     root: StrPath | None
     # Set for one folder of a Kustomize build, whose overlays also reach jobs that are not here.
     is_partial: bool = False
+    configs: Configs = field(default_factory=Configs)
+
+    @property
+    def written(self) -> list[Document]:
+        return [*self.documents, *(each.document for each in self.overlays)]
 
     @classmethod
     def of(
@@ -50,7 +56,7 @@ class Inputs:
         for each in overlays if isinstance(overlays, list | tuple) else [overlays]:
             applied += read_overlay(each, reader)
         others = [each for each in documents if not is_overlay(each)]
-        return cls(others, applied, _layers(settings), reader.root)
+        return cls(others, applied, _layers(settings), reader.root, configs=reader.configs)
 
 
 def load(

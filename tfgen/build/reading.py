@@ -9,12 +9,12 @@ from typing import Any
 from tfgen.build.apis import with_api_of
 from tfgen.build.errors import Errors
 from tfgen.build.manifests import Manifests
+from tfgen.config import Configs
 from tfgen.documents import (
     Document,
     Source,
     StrPath,
     Tree,
-    find_files,
     open_lists,
     parse,
     read,
@@ -40,6 +40,7 @@ class Reader:
     def __init__(self, root: StrPath | None = None, errors: Errors | None = None) -> None:
         self.root = root
         self.errors = errors or Errors()
+        self.configs = Configs(root)
         self._files: dict[str, list[Document]] = {}
         self._dicts = 0
 
@@ -54,14 +55,15 @@ class Reader:
             return [document for each in given for document in self.read(each)]
         if not isinstance(given, str | os.PathLike):
             raise TfgenError(f"expected a path, a dict or Manifests, not {type(given).__name__}")
-        return [each for file in find_files([given]) for each in self.read_found(file, given)]
+        files = self.configs.files(given)
+        return [each for file in files for each in self.read_found(file, given)]
 
     def read_found(self, file: StrPath, given: StrPath) -> list[Document]:
         """Reads a file that was named, or that was found in the folder `given`."""
         with self.errors.collecting("unreadable file"):
             if file is not given:
                 Tree.require_within(Path(file), Path(given), self.root)
-            return self._file(file, self.root)
+            return self.read_file(file, self.root)
         return []
 
     def resolved(self, documents: Iterable[Document]) -> list[Document]:
@@ -75,7 +77,8 @@ class Reader:
                 found |= {each: with_api_of(document, each) for each in self._targets(document)}
         return list(found.values())
 
-    def _file(self, path: StrPath, root: StrPath | None) -> list[Document]:
+    def read_file(self, path: StrPath, root: StrPath | None) -> list[Document]:
+        """Raises InputError."""
         key = os.path.realpath(path)
         if key not in self._files:
             is_jsonnet = Path(path).suffix.lower() in JSONNET_SUFFIXES
@@ -90,7 +93,7 @@ class Reader:
             for file in tree.glob(pattern, document, ("from", index))
         ]
         # Folders are not opened: a symlink inside one would escape the check of each match.
-        found = [each for file in files for each in self._file(file, tree.root)]
+        found = [each for file in files for each in self.read_file(file, tree.root)]
         for each in found:
             if _has_from(each) or is_overlay(each) != is_overlay(document) or not _is_ours(each):
                 message = f"`from` leads to this, which is not a {document.kind} with a `spec`"

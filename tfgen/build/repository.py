@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from tfgen.build.errors import Errors
 from tfgen.build.inputs import Inputs
 from tfgen.build.overlays import kustomization_in
 from tfgen.build.reading import Input, Reader
 from tfgen.checks.sources import Patches, is_chart_template
-from tfgen.documents import Document, StrPath, find_files
+from tfgen.config.other_tools import is_template_without_job
+from tfgen.documents import Document, StrPath
 from tfgen.documents.reader import STDIN_NAME
-from tfgen.findings import Location, declare_rule
+from tfgen.findings import InputError, Location, declare_rule
 
 NO_DOCUMENTS = declare_rule(
     "no-documents",
@@ -24,24 +24,40 @@ NO_DOCUMENTS = declare_rule(
 )
 
 
-def load_repository(given: Sequence[Input], root: StrPath | None, errors: Errors) -> list[Inputs]:
+def load_repository(given: Sequence[Input], reader: Reader) -> list[Inputs]:
     """One build for each kustomization's folder, and one for the rest, as `generate` takes it.
 
     So the overlays of dev and prod are not stacked, and rendered jobs do not clash with their
     job files.
     """
-    reader, patches = Reader(root, errors), Patches()
-    documents = [each for one in given for each in _read(one, reader, patches)]
+    errors, patches, documents = reader.errors, Patches(), []
+    for each in given:
+        if isinstance(each, str | os.PathLike):
+            for file in reader.configs.files(each, skipped=errors.skipped):
+                documents += _read(file, each, reader, patches)
+        else:
+            documents += reader.read(each)
     if given and not (documents or errors.skipped):
         name = str(given[0]) if isinstance(given[0], str | os.PathLike) else "<input>"
         place = Location(STDIN_NAME if name == "-" else name)
         errors.findings.append(NO_DOCUMENTS.at(place, "there is nothing to check"))
+    return _builds(documents, reader)
+
+
+def load_found(files: Sequence[Path], reader: Reader) -> list[Inputs]:
+    """As `load_repository`, for files that are to be taken as if a walk had found them."""
+    patches = Patches()
+    documents = [each for file in files for each in _read(file, file.parent, reader, patches)]
+    return _builds(documents, reader)
+
+
+def _builds(documents: list[Document], reader: Reader) -> list[Inputs]:
     owner_of = cache(_kustomization_folder)
     groups: dict[Path | None, list[Document]] = defaultdict(list)
     for each in reader.resolved(documents):
         is_file = each.source and not each.source.name.startswith("<")
         groups[owner_of(each.folder) if is_file else None].append(each)
-    parts = {folder: Inputs.of(group, reader=reader) for folder, group in groups.items()}
+    parts = {folder: Inputs.of(groups[folder], reader=reader) for folder in [*groups] or [None]}
     # An overlay alone is judged as a file, and is not expected to find its jobs.
     return [
         replace(part, is_partial=folder is not None or not part.documents)
@@ -49,18 +65,28 @@ def load_repository(given: Sequence[Input], root: StrPath | None, errors: Errors
     ]
 
 
-def _read(given: Input, reader: Reader, patches: Patches) -> list[Document]:
-    if not isinstance(given, str | os.PathLike):
-        return reader.read(given)
-    documents = []
-    for file in find_files([given]):
-        if file is not given and is_chart_template(Path(file)):
-            reader.errors.skipped["Helm template"] += 1
-        elif file != "-" and Path(file) in patches:
-            reader.errors.skipped["Kustomize patch"] += 1
-        else:
-            documents += reader.read_found(file, given)
-    return documents
+def _read(file: StrPath, given: StrPath, reader: Reader, patches: Patches) -> list[Document]:
+    is_found = file is not given
+    if is_found and is_chart_template(Path(file)):
+        skipped = "Helm template"
+    elif file != "-" and Path(file) in patches:
+        skipped = "Kustomize patch"
+    elif is_found and _is_other_template(Path(file), reader):
+        skipped = "template"
+    else:
+        return reader.read_found(file, given)
+    reader.errors.skipped[skipped] += 1
+    return []
+
+
+def _is_other_template(file: Path, reader: Reader) -> bool:
+    """A file with no job in it, which is not YAML until Jinja or the like has filled it in."""
+    try:
+        if not file.is_symlink() and is_template_without_job(file):
+            reader.read_file(file, reader.root)
+    except InputError:
+        return True
+    return False
 
 
 def _kustomization_folder(folder: Path) -> Path | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from importlib import import_module
 
 import tfgen.checks.rules  # noqa: F401 (importing them declares them)
 from tfgen.checks.embedded.placeholders import with_placeholders
@@ -21,7 +22,9 @@ def run_checks(
     documents: Iterable[Document], policy: Policy, context: Iterable[Document]
 ) -> Report:
     # Rules look at other objects, so every object goes through its schema before any rule runs.
-    neighbours = Neighbours(policy.release)
+    neighbours = Neighbours(policy.release, policy.demands)
+    if policy.demands:
+        import_module("tfgen.checks.rules.organisation")
     objects = list(open_lists(documents))
     targets = [
         target

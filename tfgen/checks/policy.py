@@ -1,15 +1,24 @@
 """The user's settings for a check. This is the only code that silences a finding."""
 
-from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from tfgen.checks.schema.kubernetes import release_of
 from tfgen.documents import Document, dig
-from tfgen.findings import Finding
+from tfgen.documents.files import PathPatterns
+from tfgen.findings import Finding, Severity
+
+if TYPE_CHECKING:
+    from tfgen.checks.baseline import Baseline
 
 IGNORE_ANNOTATION = "tfgen.dev/ignore"
 
-Silencer = Literal["ignore", "annotation"]
+Silencer = Literal["ignore", "annotation", "config", "baseline"]
+# By rule id.
+Levels = Mapping[str, Severity | Literal["off"]]
 
 
 class Silenced(NamedTuple):
@@ -20,10 +29,21 @@ class Silenced(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """`ignore` holds the ids of the rules that are silenced for the whole run."""
+    """What the flags and one `.tfgen.yaml` say."""
 
     kubernetes_version: str | None = None
+    # The rules that the user silences for the whole run.
     ignore: Collection[str] = ()
+    # The rules that do not hold for this command or host, even if they are enforced.
+    inapplicable: Collection[str] = ()
+    levels: Levels = MappingProxyType({})
+    levels_by_path: Sequence[tuple[PathPatterns, Levels]] = ()
+    enforce: Collection[str] = ()
+    # The config's `policy`, which rules/organisation.py reads.
+    demands: Mapping[str, Any] = MappingProxyType({})
+    baseline: "Baseline | None" = None
+    # Set while a baseline is being written.
+    without_baseline: bool = False
 
     @property
     def release(self) -> str:
@@ -33,18 +53,41 @@ class Policy(NamedTuple):
     def apply(
         self, findings: Iterable[Finding], *objects: Document
     ) -> tuple[list[Finding], list[Silenced]]:
-        """Splits the findings into those to report and those that are silenced.
+        """Gives each finding its level, and splits those to report from those that are silenced.
 
         `objects` are the ones whose ignore annotation counts: the object that the findings are
         about, and any that holds it, such as a workflow.
         """
         reported, silenced = [], []
-        for finding in findings:
-            if silencer := self._silencer(finding, objects):
-                silenced.append(Silenced(finding, silencer))
+        for finding in (each for each in findings if each.rule not in self.inapplicable):
+            level, silencer = self._level(finding), self._silencer(finding, objects)
+            if level == "off":
+                silenced.append(Silenced(finding, "config"))
+            elif not silencer:
+                reported.append(replace(finding, severity=level))
+            elif finding.rule in self.enforce:
+                fix = f"{finding.fix} `.tfgen.yaml` enforces this rule, so it cannot be ignored."
+                reported.append(replace(finding, severity=level, fix=fix))
             else:
-                reported.append(finding)
+                silenced.append(Silenced(replace(finding, severity=level), silencer))
         return reported, silenced
+
+    def apply_baseline(
+        self, findings: Sequence[Finding], written: Sequence[Document]
+    ) -> tuple[list[Finding], list[Silenced]]:
+        """Comes last, once repeats are merged, since a baseline counts its findings."""
+        if self.without_baseline or not self.baseline:
+            return list(findings), []
+        known = self.baseline.known(findings, written)
+        new = [each for each in findings if each not in known]
+        return new, [Silenced(each, "baseline") for each in findings if each in known]
+
+    def _level(self, finding: Finding) -> Severity | Literal["off"]:
+        is_file = not finding.file.startswith("<")
+        for paths, levels in reversed(self.levels_by_path):
+            if finding.rule in levels and is_file and Path(finding.file) in paths:
+                return levels[finding.rule]
+        return self.levels.get(finding.rule, finding.severity)
 
     def _silencer(self, finding: Finding, objects: Iterable[Document]) -> Silencer | None:
         if finding.rule in self.ignore:

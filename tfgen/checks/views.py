@@ -1,7 +1,7 @@
 """The fields that many rules read, with what the controllers and Kubernetes assume about them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -43,9 +43,13 @@ class Manifest(Root):
 
 
 class Neighbours:
-    """The objects of one input, and the Kubernetes release, such as `1.34`, that they are for."""
+    """The objects of one input, and the Kubernetes release, such as `1.34`, that they are for.
 
-    def __init__(self, release: str) -> None:
+    `demands` is the `policy` of `.tfgen.yaml`.
+    """
+
+    def __init__(self, release: str, demands: Mapping[str, Any] | None = None) -> None:
+        self.demands = demands or {}
         self.release = release
         self.minor_release = int(release.removeprefix("1."))
         self.jobs: list[Job] = []

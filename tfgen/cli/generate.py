@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -5,7 +6,8 @@ import click
 
 from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
-from tfgen.documents import StrPath, find_files
+from tfgen.config import Configs
+from tfgen.documents import StrPath
 
 _STEP_ORDER = (
     "note: only Argo CD's sync waves order the `prepare` Jobs. `kubectl apply`, Flux and Helm "
@@ -45,7 +47,7 @@ def command(
 
     if check and folder is None:
         raise click.UsageError("--check needs the folder to compare: -o DIR")
-    inputs = files if folder is None else _outside(folder, files)
+    inputs = files if folder is None else _outside(folder, files, root)
     manifests = generate(*inputs, overlays=overlays, settings=settings, root=root, api=api)
     print_findings(manifests.findings)
     if any(map(is_step, manifests.objects)):
@@ -64,11 +66,11 @@ def command(
         sys.exit(EXIT_FAULTS)
 
 
-def _outside(folder: Path, files: tuple[str, ...]) -> list[StrPath]:
+def _outside(folder: Path, files: tuple[str, ...], root: str | None) -> list[StrPath]:
     """An input folder may hold the output of the last run, which is no input."""
     output = folder.resolve()
     if any(Path(file).resolve() == output for file in files):
         raise click.UsageError(f"{folder} is an input; give -o a folder of its own")
-    return [
-        file for file in find_files(files) if file in files or Path(file).resolve().parent != output
-    ]
+    configs = Configs(root)
+    found = (file for each in files for file in configs.files(each))
+    return [f for f in found if f in files or Path(os.path.realpath(f)).parent != output]

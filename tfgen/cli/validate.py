@@ -1,11 +1,13 @@
 """`tfgen validate`"""
 
 import gc
+import os
 import sys
+from typing import Any
 
 import click
 
-from tfgen.api.validate import validate
+from tfgen.api.validate import validate, write_baseline
 from tfgen.checks.catalogue import all_rules
 from tfgen.checks.reports import machine, text
 from tfgen.checks.schema.kubernetes import DEFAULT_VERSION, release_of
@@ -17,9 +19,9 @@ from tfgen.phrases import did_you_mean, quoted
 _FORMATS = {"json": machine.as_json, "sarif": machine.as_sarif, "github": machine.as_github}
 
 
-def _release(_context: click.Context, _option: click.Parameter, version: str) -> str:
+def _release(_context: click.Context, _option: click.Parameter, version: str | None) -> str | None:
     try:
-        return release_of(version)
+        return version and release_of(version)
     except TfgenError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -51,10 +53,8 @@ def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str
 @click.option(
     "--kubernetes-version",
     metavar="X.Y",
-    default=DEFAULT_VERSION,
-    show_default=True,
     callback=_release,
-    help="The release whose schemas are used.",
+    help=f"The release whose schemas are used. By default .tfgen.yaml's, or {DEFAULT_VERSION}.",
 )
 @click.option(
     "--ignore",
@@ -63,27 +63,38 @@ def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str
     callback=_rule_ids,
     help="Silence a rule. Repeat it, or separate rules with commas.",
 )
+@click.option(
+    "--write-baseline",
+    "records",
+    is_flag=True,
+    help="Record today's findings, so that from now on only new ones fail.",
+)
+@click.option(
+    "--changed",
+    is_flag=True,
+    help="For hooks: pass over excluded and other tools' files, and judge the rest together with "
+    "the files beside them.",
+)
 @root_option
 def command(
-    paths: tuple[str, ...],
-    form: str,
-    fix: bool,
-    strict: bool,
-    kubernetes_version: str,
-    ignore: list[str],
-    root: str | None,
+    paths: tuple[str, ...], form: str, strict: bool, records: bool, changed: bool, **options: Any
 ) -> None:
     """Name every fault in TFJobs, job files and pipelines, offline.
 
     Each PATH is a file, a folder, or - for standard input. The exit status is 1 if there is an
     error. `tfgen explain RULE` says more about a finding.
     """
+    if "-" in paths and (records or changed):
+        raise click.UsageError("--write-baseline and --changed need files, not standard input")
+    if records:
+        if changed or options.pop("fix"):
+            raise click.UsageError("--write-baseline goes with neither --fix nor --changed")
+        for file in write_baseline(*paths, **options):
+            click.echo(f"tfgen: wrote {os.path.relpath(file)}", err=True)
     # All that is read lives to the end, so collecting would only scan it again and again.
     gc.disable()
     try:
-        report = validate(
-            *paths, kubernetes_version=kubernetes_version, ignore=ignore, root=root, fix=fix
-        )
+        report = validate(*paths, changed=changed, **options)
     finally:
         gc.enable()
     click.echo(text.fixes_text(report.fixed), err=True, nl=False)

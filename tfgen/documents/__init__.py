@@ -1,7 +1,7 @@
 """YAML and JSON in and out, with source positions."""
 
 from tfgen.documents.document import Document, Object, dig, leaves
-from tfgen.documents.files import StrPath, find_files, write_atomically
+from tfgen.documents.files import StrPath, write_atomically
 from tfgen.documents.lists import is_list, open_lists
 from tfgen.documents.reader import parse, read, read_source
 from tfgen.documents.scalars import Plain
@@ -17,7 +17,6 @@ __all__ = [
     "StrPath",
     "Tree",
     "dig",
-    "find_files",
     "is_list",
     "leaves",
     "open_lists",

@@ -1,8 +1,8 @@
-"""Finding input files, and replacing output files whole."""
+"""Which files a walk leaves out, and replacing output files whole."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,19 +16,19 @@ MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
-def find_files(
-    paths: Iterable[StrPath], suffixes: tuple[str, ...] = MANIFEST_SUFFIXES
-) -> Iterator[StrPath]:
-    """The paths, with each folder replaced by the manifests under it, less hidden ones."""
-    for path in paths:
-        if path == "-" or not Path(path).is_dir():
-            yield path
-            continue
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            for name in sorted(names):
-                if name.lower().endswith(suffixes) and not name.startswith("."):
-                    yield Path(folder, name)
+class PathPatterns:
+    """Patterns as in a `.gitignore`, for the paths under a folder."""
+
+    def __init__(self, patterns: Sequence[str], folder: Path) -> None:
+        self._patterns = _patterns([re.sub(r"^\./", "/", each) for each in patterns])
+        self._folder = folder.resolve()
+
+    def __contains__(self, path: Path) -> bool:
+        real = Path(os.path.realpath(path.parent), path.name)
+        if not (self._patterns and real.is_relative_to(self._folder)):
+            return False
+        ending = "/" if os.path.isdir(path) else ""  # noqa: PTH112 (Path raises on a closed folder)
+        return self._patterns.match_file(real.relative_to(self._folder).as_posix() + ending)
 
 
 class IgnoreRules:

@@ -9,7 +9,8 @@ from typing import Any
 
 from tfgen.build import Manifests, build, load
 from tfgen.build.overlays import Component, shipped_names
-from tfgen.documents import Document, StrPath, Tree, dig, find_files
+from tfgen.config import Configs
+from tfgen.documents import Document, StrPath, Tree, dig
 from tfgen.documents.files import MANIFEST_SUFFIXES
 from tfgen.findings import TfgenError
 from tfgen.jobfile import is_job_file
@@ -77,7 +78,8 @@ def _repository(source_path: str) -> Tree:
 def _files(pattern: str, tree: Tree) -> list[Path]:
     # Argo CD renders a plain folder's jsonnet too. Libraries end in `.libsonnet`.
     suffixes = (*MANIFEST_SUFFIXES, ".jsonnet")
-    found = find_files(tree.glob(pattern, _APPLICATION, ("files",)), suffixes)
+    configs, matches = Configs(tree.root), tree.glob(pattern, _APPLICATION, ("files",))
+    found = (file for each in matches for file in configs.files(each, suffixes))
     return [tree.file(str(file), _APPLICATION, ("files",)) for file in found]
 
 

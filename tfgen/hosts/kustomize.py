@@ -57,7 +57,7 @@ def _run(
     errors.findings += [finding for each in rewritten for finding in rewritten_values(each)]
     documents = kept_apart(items.documents) if is_overlay(config) else items.documents
     inputs = Inputs.of([*documents, config])
-    result = build(inputs, policy=Policy(ignore=_TOO_EARLY), host=items, errors=errors)
+    result = build(inputs, policy=Policy(inapplicable=_TOO_EARLY), host=items, errors=errors)
     return items.texts(result.documents), result.findings
 
 

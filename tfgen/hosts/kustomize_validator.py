@@ -17,11 +17,12 @@ _OPTIONS = {
 _HEADER = ("apiVersion", "kind", "metadata", "spec")
 
 
-def validated(config: Document, inputs: Inputs, ignore: Collection[str]) -> list[Finding]:
+def validated(config: Document, inputs: Inputs, inapplicable: Collection[str]) -> list[Finding]:
     """The warnings. Raises InputError on errors, and on warnings too if `strict` is set."""
     spec = config.data.get("spec") or {}
     raise_on_errors(list(_faults(config, spec)))
-    policy = Policy(spec.get("kubernetesVersion"), (*ignore, *map(str, spec.get("ignore", ()))))
+    ignore = list(map(str, spec.get("ignore", ())))
+    policy = Policy(spec.get("kubernetesVersion"), ignore, inapplicable)
     findings = build(inputs, policy=policy).findings
     if findings and spec.get("strict"):
         raise InputError(findings)

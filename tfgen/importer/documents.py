@@ -3,7 +3,9 @@
 import copy
 from collections.abc import Sequence
 
-from tfgen.checks import check
+from tfgen.checks import Policy
+from tfgen.config import Configs
+from tfgen.config.checking import ConfiguredChecks
 from tfgen.conversion.obstacles import layout_of, roles_path
 from tfgen.documents import Document, Object, dig, to_yaml
 from tfgen.documents.editor.draft import Draft
@@ -16,6 +18,9 @@ from tfgen.migrate.objects import migrate_documents, objects_in
 from tfgen.phrases import quoted
 from tfgen.render.hashes import annotated
 from tfgen.workloads.kinds import replica_specs
+
+# The job file is held to the policy when it is used, and that is where to correct it.
+_POLICY_RULES = ("policy-image", "policy-label", "policy-queue", "policy-gpus")
 
 NO_JOB = declare_rule(
     "import-no-job",
@@ -51,8 +56,9 @@ def import_documents(
             [NO_JOB.at(Location(name), "the input holds no TFJob, and no v1 PyTorchJob or JAXJob")]
         )
     faults = [fault for document in documents for fault in document.faults]
-    faults += check(jobs).findings
-    faults += check(each for each in objects if _is_companion(each.data)).findings
+    checks = ConfiguredChecks(Configs(), documents, Policy(inapplicable=_POLICY_RULES))
+    faults += checks.check(jobs).findings
+    faults += checks.check([each for each in objects if _is_companion(each.data)]).findings
     raise_on_errors([each for each in faults if each.severity == "error"])
     others = [each.data for each in objects if each not in jobs]
     texts = []

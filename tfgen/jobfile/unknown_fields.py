@@ -47,7 +47,7 @@ def unknown_field(path: FieldPath, root: Object, locate: Locator) -> Finding:
         edits = [each for each in corrected_key(key, known) if each.new == match]
         message, fix = f"{message}; did you mean {quoted(match)}?", f"Rename it to {quoted(match)}."
     elif home := _home_of(key, root):
-        fix = f"In a job file it is {quoted(home)}."
+        fix = f"In {'a job file' if _is_job_schema(root) else 'this file'} it is {quoted(home)}."
     elif len(known) <= _MOST_FIELDS_LISTED:
         fix = f"Use {listed(known)}."
     else:
@@ -70,9 +70,13 @@ def _only_home(path: FieldPath, root: Object) -> FieldPath | None:
         parent = parent[:-1]
 
 
+def _is_job_schema(root: Object) -> bool:
+    return "spec" in root["properties"]
+
+
 def _home_of(key: str, root: Object) -> str | None:
     """The field elsewhere in the file that has this name or this meaning."""
-    if key in _OTHER_NAMES:
+    if key in _OTHER_NAMES and _is_job_schema(root):
         return f"spec.{_OTHER_NAMES[key]}"
     homes = [name for name, _ in all_fields(root) if name.endswith(f".{key}")]
     return min(homes, key=lambda name: name.removeprefix("spec.").count("."), default=None)

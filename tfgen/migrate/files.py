@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tfgen.checks import check
+from tfgen.config import Configs
+from tfgen.config.checking import ConfiguredChecks
 from tfgen.documents import Document, Source, parse
 from tfgen.documents.editor.draft import Draft
 from tfgen.documents.written import WrittenDocument
@@ -30,7 +31,11 @@ def mentions_job(text: str, to: str) -> bool:
 
 
 def migrate_source(
-    source: Source, documents: Sequence[WrittenDocument], migration: Migration, validate: bool
+    source: Source,
+    documents: Sequence[WrittenDocument],
+    migration: Migration,
+    validate: bool,
+    configs: Configs,
 ) -> tuple[str, list[Finding]]:
     """The new text, or the old one if there are errors. Findings point into the old text."""
     # Only today's API has a schema, so a job is judged in that form whatever the target.
@@ -38,17 +43,19 @@ def migrate_source(
     is_old = migration.to in OLD_TARGETS
     text, findings = _edited(source, documents, migration) if is_old else as_current
     findings += [each for document in documents for each in left_jobs(document, migration.to)]
+    checks = ConfiguredChecks(configs, documents)
+    findings, _ = checks.apply_to_warnings(findings)
     if has_errors(findings) or not validate:
         return source.text if has_errors(findings) else text, in_order(findings)
     is_current = as_current[0] == source.text
     results = documents if is_current else parse(Source(source.name, as_current[0]))
     tracer = Tracer(documents, results)
     if mentions_job(source.text, migration.to):
-        for each in check(results).findings:
+        for each in replace(checks, written=results).check(results).findings:
             findings.append(tracer.traced(_weighed(each, tracer.document_of(each), migration.to)))
     if migration.to in OTHER_APIS and not has_errors(findings):
         text, notes = converted_text(results, migration.to)
-        findings += map(tracer.traced, notes)
+        findings += checks.apply_to_warnings(list(map(tracer.traced, notes)))[0]
     return source.text if has_errors(findings) else text, in_order(findings)
 
 
@@ -74,7 +81,11 @@ def _weighed(finding: Finding, document: Document, to: str) -> Finding:
     is_in_job = any(
         not path or f"{finding.path}.".startswith(f"{format_path(path)}.") for path in jobs
     )
-    if not is_in_job or finding.rule.startswith("step-") or finding.rule in _SAME_AS_BEFORE:
+    if (
+        not is_in_job
+        or finding.rule.startswith(("step-", "policy-"))
+        or finding.rule in _SAME_AS_BEFORE
+    ):
         return replace(finding, severity="warning")
     if _VARIABLE.search(finding.source_line):
         hint = "If Kustomize or envsubst fills this in later, migrate with `--no-validate`."

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tfgen.documents import Source, StrPath, find_files, parse, read_source
+from tfgen.config import Configs
+from tfgen.documents import Source, StrPath, parse, read_source
 from tfgen.documents.editor.edited_file import EditedFile
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError
@@ -35,22 +36,23 @@ def migrate_paths(
     paths: Sequence[StrPath], to: str, validate: bool, texts: Sequence[Source] = ()
 ) -> Iterator[MigratedFile]:
     """The result for each file and each text, worked out when it is asked for. Writes nothing."""
-    inputs = [*_read_all(paths, to), *(_Input(each, parse(each)) for each in texts)]
+    configs = Configs()
+    inputs = [*_read_all(paths, to, configs), *(_Input(each, parse(each)) for each in texts)]
     data = [document.data for each in inputs for document in each.documents]
     migration = Migration(to, labels_written(data))
     for source, documents, faults in inputs:
         text, findings = source.text, list(faults)
         if documents:
-            text, findings = migrate_source(source, documents, migration, validate)
+            text, findings = migrate_source(source, documents, migration, validate, configs)
         yield MigratedFile.of(source, text, findings)
-    for app in _apps_under(paths):
+    for app in _apps_under(paths, configs):
         yield MigratedFile(str(app), "", "", [left_app(app, to)])
 
 
-def _read_all(paths: Sequence[StrPath], to: str) -> Iterator[_Input]:
+def _read_all(paths: Sequence[StrPath], to: str, configs: Configs) -> Iterator[_Input]:
     """A folder's other YAML, such as Helm templates and values, is passed over."""
     seen = set()
-    for path in find_files(paths):
+    for path in (file for each in paths for file in configs.files(each)):
         # Path.resolve raises on a link that points to itself.
         if (place := os.path.realpath(path)) in seen:
             continue
@@ -67,6 +69,7 @@ def _read_all(paths: Sequence[StrPath], to: str) -> Iterator[_Input]:
             yield found
 
 
-def _apps_under(paths: Sequence[StrPath]) -> list[Path]:
-    folders = (Path(file).parent.parent for file in find_files(paths, (PARAMS_FILE,)))
+def _apps_under(paths: Sequence[StrPath], configs: Configs) -> list[Path]:
+    files = (file for each in paths for file in configs.files(each, (PARAMS_FILE,)))
+    folders = (Path(file).parent.parent for file in files)
     return list(filter(is_app, dict.fromkeys(folders)))

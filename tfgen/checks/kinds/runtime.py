@@ -34,7 +34,7 @@ class Runtime(JobSet):
 
 
 def _role(name: str, step: str | None, container: Object, pod: Object | None = None) -> Object:
-    spec = {"containers": [{"name": NODE, "image": "runtime"} | container], **(pod or {})}
+    spec = {"containers": [{"name": NODE, "image": UNKNOWN} | container], **(pod or {})}
     metadata = {"labels": {STEP_LABEL: step} if step else {}}
     return {"name": name, "template": {"metadata": metadata, "spec": {"template": {"spec": spec}}}}
 

@@ -1,5 +1,6 @@
 """The outcome of a check, and the forms in which it is printed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,6 +35,11 @@ class Report(_Result):
         report = super().__new__(cls, findings, checked, not_checked)
         report.silenced = silenced
         return report
+
+    @property
+    def silenced_counts(self) -> dict[str, int]:
+        """By what silenced them."""
+        return dict(sorted(Counter(each.by for each in self.silenced).items()))
 
     @property
     def errors(self) -> list[Finding]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tfgen.checks.reports import Report
-from tfgen.checks.reports.text import summary
+from tfgen.checks.reports.text import SILENCERS, summary
 from tfgen.documents import Object
 from tfgen.findings import DECLARED_RULES, Finding
 from tfgen.version import __version__
@@ -16,29 +16,35 @@ _JSON_KEYS = ("rule", "severity", "message", "fix", "file", "line", "column", "p
 def as_json(report: Report) -> str:
     findings = [{key: getattr(each, key) for key in _JSON_KEYS} for each in report.findings]
     content = {"findings": findings, "checked": report.checked, "notChecked": report.not_checked}
-    return json.dumps(content, indent=2) + "\n"
+    return json.dumps(content | {"silenced": report.silenced_counts}, indent=2) + "\n"
 
 
 def as_sarif(report: Report) -> str:
+    results = [*((each, None) for each in report.findings), *report.silenced]
     rules = [
         {
             "id": rule.id,
-            "shortDescription": {"text": rule.reason},
-            "help": {"text": rule.fix},
+            "shortDescription": _sarif_text(rule.reason),
+            "help": _sarif_text(rule.fix),
             "defaultConfiguration": {"level": rule.severity},
         }
-        for rule in (DECLARED_RULES[id] for id in sorted({each.rule for each in report.findings}))
+        for rule in (DECLARED_RULES[id] for id in sorted({each.rule for each, _ in results}))
     ]
     run = {
         "tool": {"driver": {"name": "tfgen", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(finding) for finding in report.findings],
+        "results": [_sarif_result(finding, silencer) for finding, silencer in results],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _sarif_result(finding: Finding) -> Object:
+def _sarif_text(text: str) -> Object:
+    """In SARIF a single brace starts a placeholder."""
+    return {"text": text.replace("{", "{{").replace("}", "}}")}
+
+
+def _sarif_result(finding: Finding, silencer: str | None) -> Object:
     file = Path(finding.file)
     uri = file.as_uri() if file.is_absolute() else quote(file.as_posix(), errors="surrogateescape")
     place = {
@@ -48,9 +54,16 @@ def _sarif_result(finding: Finding) -> Object:
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": {"text": f"{finding.message}\n{finding.fix}"},
+        "message": _sarif_text(f"{finding.message}\n{finding.fix}"),
         "locations": [{"physicalLocation": place}],
+        # SARIF wants this list on every result or on none.
+        "suppressions": [_suppression(silencer)] if silencer else [],
     }
+
+
+def _suppression(silencer: str) -> Object:
+    kind = "inSource" if silencer == "annotation" else "external"
+    return {"kind": kind, "status": "accepted", "justification": SILENCERS[silencer]}
 
 
 def as_github(report: Report) -> str:

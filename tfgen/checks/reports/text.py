@@ -9,6 +9,12 @@ from tfgen.phrases import counted
 
 _STYLES = {"error": "1;31", "warning": "1;33", "place": "1", "aside": "2", "fix": "32"}
 _WIDEST_EXCERPT = 120
+SILENCERS = {
+    "annotation": "annotation",
+    "baseline": "baseline",
+    "config": ".tfgen.yaml",
+    "ignore": "--ignore",
+}
 
 
 def as_text(report: Report, colour: bool = False) -> str:
@@ -33,6 +39,10 @@ def summary(report: Report) -> str:
     text = f"{counted(report.checked, 'object')} checked: {errors}, {warnings}"
     if report.fixed:
         text += f"; {len(report.fixed):,} fixed"
+    if report.silenced:
+        counts = report.silenced_counts.items()
+        causes = ", ".join(f"{SILENCERS[by]} ({count:,})" for by, count in counts)
+        text += f"; {len(report.silenced):,} silenced: {causes}"
     if report.not_checked:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in report.not_checked.items())
         text += f"; {sum(report.not_checked.values()):,} not checked: {_printable(kinds)}"

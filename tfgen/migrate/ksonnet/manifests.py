@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tfgen.checks import check
+from tfgen.config import Configs
+from tfgen.config.checking import ConfiguredChecks
 from tfgen.conversion import convert
 from tfgen.documents import Document, is_list, to_yaml
 from tfgen.findings import Finding, InputError, Location, declare_rule, has_errors, in_order
@@ -56,8 +57,9 @@ def migrate_app(
     current = _migrated(documents, "v1", environment.namespace)
     is_old = to in OLD_TARGETS
     results, findings = _migrated(documents, to, environment.namespace) if is_old else current
+    checks = ConfiguredChecks(Configs(), [])
     if validate and not has_errors(findings):
-        findings += check(current[0]).findings
+        findings += checks.check(current[0]).findings
     if to in OTHER_APIS and not has_errors(findings):
         results, notes = convert(results, to)
         findings += notes
