@@ -12,6 +12,7 @@ from tfgen.build import Host
 from tfgen.build.apis import api_of
 from tfgen.documents import Document, Object, Source, dig, to_yaml
 from tfgen.documents.written import WrittenDocument
+from tfgen.hosts.kustomize_ignores import ignored_rules, moved_back, moved_to_placeholder
 from tfgen.jobfile import is_job_file
 from tfgen.patch.families import FORMER_NAMES, Closeness, closeness, names_of
 from tfgen.patch.overlaying import with_fresh_hashes
@@ -38,7 +39,9 @@ class Items(Host):
 
     def __init__(self, given: Sequence[WrittenDocument]) -> None:
         self._given: dict[Source | None, WrittenDocument] = {each.source: each for each in given}
-        self.documents = [each if is_job_file(each) else _prepared(each) for each in given]
+        self.documents = [
+            each if is_job_file(each) else _prepared(each) for each in moved_back(given)
+        ]
         self._hashed_configs = [
             each.data
             for each in given
@@ -73,11 +76,17 @@ class Items(Host):
         texts = []
         for each in results:
             given = self._given.get(each.source) if last_by_source[each.source] is each else None
-            if given and not (self.is_checked(each) or self._has_new_config(each.data)):
+            is_hashed_later = _hash_of(each.data) == _STAND_IN
+            is_stale = self._has_new_config(each.data) or (
+                is_hashed_later and ignored_rules(each.data)
+            )
+            if given and not (self.is_checked(each) or is_stale):
                 texts.append(given.text)
             else:
                 kept = _bookkeeping(given.data) if given and not is_job_file(given) else {}
-                texts.append(to_yaml([self._restored(each.data, kept)]))
+                data = self._restored(each.data, kept)
+                parts = moved_to_placeholder(data) if is_hashed_later else [data]
+                texts += [to_yaml([part]) for part in parts]
         return texts
 
     def _restored(self, data: Object, kept: Object) -> Object:
