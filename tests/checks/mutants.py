@@ -8,7 +8,8 @@ from pathlib import Path
 from tfgen.documents import dig, read
 
 SEED_FILES = sorted(Path(__file__).with_name("seeds").glob("*.yaml"))
-SEEDS = [read(file)[0].data for file in SEED_FILES]
+_ALL_SEEDS = [read(file)[0].data for file in SEED_FILES]
+SEEDS = {a["kind"]: [b for b in _ALL_SEEDS if b["kind"] == a["kind"]] for a in _ALL_SEEDS}
 
 OTHER_TYPES = [None, True, 7, 0.5, "7", "text", [], ["text"], [None], [{}], {}, {"key": "value"}]
 NUMBERS = [-1, 0, 1, 2, 101, 512, 2222, 9090, 65536, 2**31, 2**63]
@@ -19,14 +20,14 @@ TEXTS = [
 ]
 
 
-def mutants(count, seed=0):
+def mutants(count, seed=0, kind="TFJob"):
     """Pairs of a description and a job."""
-    return itertools.islice(_endless_mutants(random.Random(seed)), count)
+    return itertools.islice(_endless_mutants(random.Random(seed), SEEDS[kind]), count)
 
 
-def _endless_mutants(chance):
+def _endless_mutants(chance, seeds):
     while True:
-        original = chance.choice(SEEDS)
+        original = chance.choice(seeds)
         job = copy.deepcopy(original)
         path = chance.choice(list(_paths(job)))
         mutate = chance.choice([_drop, _rename, _retype, _move, _repeat, _change, _change, _change])

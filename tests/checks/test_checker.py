@@ -75,7 +75,9 @@ import sys, tfgen
 tfgen.validate(sys.argv[1])
 print(*sys.modules)
 """
-    loaded = run("python", "-c", script, SEED_FILES[0], check=True).stdout.split()
+    loaded = run(
+        "python", "-c", script, SEED_FILES[0].with_name("tfjob-storage.yaml"), check=True
+    ).stdout.split()
     assert "tfgen.checks.rules.admission" in loaded
     assert not {"tfgen.checks.rules.hosts", "tfgen.checks.rules.kinds"} & set(loaded)
 

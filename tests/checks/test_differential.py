@@ -1,6 +1,6 @@
-"""Holds the schema and admission rules to a real API server, on mutants of valid jobs.
+"""Holds the schemas and admission rules to the real webhooks, on mutants of valid jobs.
 
-TFGEN_MUTANTS sets how many and TFGEN_SEED which; run with `-s` to see the figures.
+TFGEN_MUTANTS sets how many of each kind and TFGEN_SEED which; run with `-s` to see the figures.
 """
 
 import os
@@ -8,52 +8,91 @@ import re
 
 import pytest
 
+from tests.checks.examples import REFUSED
+from tests.checks.kinds.jobs import train_job
 from tests.checks.mutants import SEEDS, mutants
-from tests.checks.oracle import refusal
+from tests.checks.oracle import RUNTIME_KINDS, Oracle
 from tfgen.checks import check
-from tfgen.checks.engine import RULES_BY_SUBJECT
-from tfgen.documents import Document
+from tfgen.documents import Document, dig
 
-COUNT = int(os.environ.get("TFGEN_MUTANTS", "400"))
+COUNT = int(os.environ.get("TFGEN_MUTANTS", "60"))
 SEED = int(os.environ.get("TFGEN_SEED", "0"))
-# The CRD has no enums or minimums, so a cluster admits what the operator then cannot obey.
-POLICY = re.compile(r"spec\.(runPolicy\..*|successPolicy|tfReplicaSpecs\.\w+\.\w+)")
-# Whether a class exists depends on the cluster, not on the job.
-MISSING_CLASS = re.compile(r"no PriorityClass with name|RuntimeClass .* not found")
+WITH_WEBHOOK = [kind for kind in SEEDS if kind != "MPIJob"]
+# The CRDs have no enums or bounds here, so a cluster admits what the controller cannot obey.
+UNBOUNDED = re.compile(
+    r"spec\.(runPolicy\..*|successPolicy|\w+ReplicaSpecs\.\w+\.\w+|nprocPerNode|elasticPolicy\..*"
+    r"|(trainer|mlPolicy|mlPolicy\.mpi)\.num(Nodes|ProcPerNode))"
+)
+# Whether these exist depends on the cluster, not on the job.
+MISSING = re.compile(r"no PriorityClass with name|RuntimeClass .* not found|must be created before")
 
 
-def errors_of(job):
-    return [each for each in check([Document.of(job, "job")]).findings if each.severity == "error"]
+@pytest.fixture
+def oracle(live, cluster):
+    return Oracle(live, cluster)
+
+
+def with_partner(kind, manifest):
+    """A TrainJob and a runtime make a job only together."""
+    if kind == "TrainJob":
+        return [SEEDS["TrainingRuntime"][0], manifest]
+    if kind in RUNTIME_KINDS:
+        job = train_job("numNodes: 3", reference=f"kind: {kind}")
+        name = dig(manifest, "metadata", "name")
+        job["spec"]["runtimeRef"]["name"] = name if isinstance(name, str) else "team"
+        return [manifest, job]
+    return [manifest]
+
+
+def findings_of(objects):
+    return check([Document.of(each, str(index)) for index, each in enumerate(objects)]).findings
 
 
 def claims_refusal(finding):
-    behaviour = {
-        rule.id
-        for rules in RULES_BY_SUBJECT.values()
-        for rule, function, _ in rules
-        if ".behaviour." in function.__module__
-    }
-    is_policy = finding.rule in ("unknown-value", "out-of-range") and POLICY.fullmatch(finding.path)
-    return finding.rule not in behaviour and not is_policy
+    is_unbounded = finding.rule in ("unknown-value", "out-of-range", "invalid-format")
+    return finding.rule in REFUSED and not (is_unbounded and UNBOUNDED.fullmatch(finding.path))
 
 
-@pytest.mark.parametrize("job", SEEDS)
-def test_seeds_are_valid(cluster, job):
-    assert refusal(cluster, job) is None
-    assert check([Document.of(job, "job")]).findings == []
+@pytest.mark.parametrize("kind", SEEDS)
+def test_seeds_have_no_findings(kind):
+    assert [findings_of(with_partner(kind, seed)) for seed in SEEDS[kind]] == [[]] * len(
+        SEEDS[kind]
+    )
 
 
-def test_errors_agree_with_the_api_server(cluster):
-    refused, missed, false_errors = 0, [], []
-    for description, job in mutants(COUNT, SEED):
-        reason, errors = refusal(cluster, job), errors_of(job)
+@pytest.mark.parametrize("kind", WITH_WEBHOOK)
+def test_errors_agree_with_the_cluster(oracle, kind):
+    assert not any(oracle.refusal(with_partner(kind, seed)) for seed in SEEDS[kind])
+    served_as = with_partner(kind, SEEDS[kind][0])
+    refused, cannot_work, missed, false_errors = 0, 0, [], []
+    for description, mutant in mutants(COUNT, SEED, kind):
+        objects = with_partner(kind, mutant)
+        reason = oracle.refusal(objects, served_as)
+        errors = [each for each in findings_of(objects) if each.severity == "error"]
         if reason is None:
             false_errors += [f"{description}: {each}" for each in errors if claims_refusal(each)]
-        elif not MISSING_CLASS.search(reason):
+            cannot_work += bool(errors)
+        elif not MISSING.search(reason):
             refused += 1
             if not errors:
                 missed.append(f"{description}: {reason:.300}")
-    print(f"{COUNT} mutants, {refused} refused, {len(missed)} of them missed", *missed, sep="\n")
-    assert not false_errors, "\n".join(false_errors)
-    assert COUNT / 3 < refused < COUNT * 0.9
-    assert len(missed) <= refused / 100
+    print(
+        f"\n{kind}: {COUNT} mutants, {refused} refused, {len(missed)} of them missed; "
+        f"{cannot_work} admitted with an error, {len(false_errors)} of them false"
+    )
+    assert not missed + false_errors, "\n".join([*missed, "False errors:", *false_errors])
+    assert COUNT / 3 < refused < COUNT * 0.95
+
+
+def test_the_cluster_refuses_each_faulty_example_and_admits_its_twin(oracle, cluster):
+    def is_refused(example):
+        objects = example if isinstance(example, list) else [example]
+        is_job = objects[-1]["kind"] in SEEDS
+        return bool(oracle.refusal(objects) if is_job else cluster.refusal(example))
+
+    verdicts = {
+        f"{rule}-{number}": tuple(map(is_refused, pair))
+        for rule, pairs in REFUSED.items()
+        for number, pair in enumerate(pairs)
+    }
+    assert {name: each for name, each in verdicts.items() if each != (True, False)} == {}

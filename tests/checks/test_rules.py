@@ -1,11 +1,14 @@
 import pytest
 
-from tests.checks import admission_examples, behaviour_examples, platform_examples
+from tests.checks.examples import EXAMPLES
 from tests.checks.jobs import rules_of
-from tests.checks.oracle import refusal
 from tests.checks.rules_page import rules_page
 from tests.support.programs import REPOSITORY, run
 from tfgen.checks.catalogue import all_rules
+from tfgen.checks.engine import RULES_BY_SUBJECT
+from tfgen.checks.schema import tfjob
+from tfgen.checks.schema.kubernetes import DEFAULT_VERSION, definitions
+from tfgen.checks.views import Job
 
 
 def cases(examples):
@@ -16,20 +19,10 @@ def cases(examples):
     ]
 
 
-EXAMPLES = admission_examples.EXAMPLES | behaviour_examples.EXAMPLES | platform_examples.EXAMPLES
-
-
 @pytest.mark.parametrize(("rule", "faulty", "sound"), cases(EXAMPLES))
 def test_a_rule_alone_names_its_fault_and_passes_the_sound_twin(rule, faulty, sound):
     assert rules_of(faulty) == [rule]
     assert rules_of(sound) == []
-
-
-@pytest.mark.parametrize(("rule", "faulty", "sound"), cases(admission_examples.EXAMPLES))
-def test_the_api_server_agrees_with_the_admission_examples(cluster, rule, faulty, sound):
-    ask = (lambda job: refusal(cluster, job)) if sound["kind"] == "TFJob" else cluster.refusal
-    assert ask(faulty) is not None
-    assert ask(sound) is None
 
 
 def test_every_rule_has_examples():
@@ -38,10 +31,19 @@ def test_every_rule_has_examples():
 import tfgen.documents
 from tfgen.findings import DECLARED_RULES
 of_reading = set(DECLARED_RULES)
-import tfgen.checks.checker
+import tfgen.checks.checker, tfgen.checks.rules.kinds
 print(*(DECLARED_RULES.keys() - of_reading))
 """
     assert set(run("python", "-c", script, check=True).stdout.split()) == set(EXAMPLES)
+
+
+def test_the_lazily_loaded_rules_leave_tfjobs_and_built_in_kinds_alone():
+    # Otherwise a TFJob's findings would depend on what else is in the input.
+    all_rules()
+    shared = {*definitions(DEFAULT_VERSION), *tfjob.CRD.definitions, *Job.groups}
+    for subject, entries in RULES_BY_SUBJECT.items():
+        lazy = [each.rule.id for each in entries if ".rules.kinds." in each.check.__module__]
+        assert not (lazy and subject.removesuffix(".role") in shared), lazy
 
 
 def test_every_rule_has_a_reason_and_a_fix():

@@ -24,16 +24,14 @@ UNSERVED_KIND = declare_rule(
     fix="Correct `apiVersion` or `kind`.",
 )
 
+_RUNTIMES = ("TrainingRuntime", "ClusterTrainingRuntime")
 # The apiVersions that serve each custom kind that tfgen checks.
 SERVED = {
     **{k: (row.api_version, *row.other_api_versions) for k, row in KINDS.items() if k != "Job"},
-    **dict.fromkeys(
-        ("TrainingRuntime", "ClusterTrainingRuntime"), (KINDS["TrainJob"].api_version,)
-    ),
+    **dict.fromkeys(_RUNTIMES, (KINDS["TrainJob"].api_version,)),
 }
 
 _MOVE_POLICIES = "move the clean-up policy, TTL, deadline and backoff limit to `spec.runPolicy`"
-_FIRST_TRAINER = "replace `datasetConfig` and `modelConfig` with `initializer`"
 # By kind and old apiVersion: what has to change besides the apiVersion.
 _CHANGES = {
     ("PyTorchJob", "kubeflow.org/v1alpha1"): "turn the list `replicaSpecs` into the map "
@@ -48,7 +46,13 @@ _CHANGES = {
     "a `Worker` under `mpiReplicaSpecs`",
     ("MPIJob", "kubeflow.org/v1alpha2"): f"remove `mpiDistribution`, and {_MOVE_POLICIES}",
     ("JobSet", "jobset.x-k8s.io/v1alpha1"): "move `network` from each replicated job to `spec`",
-    ("TrainJob", "kubeflow.org/v2alpha1"): _FIRST_TRAINER,
+    ("TrainJob", "kubeflow.org/v2alpha1"): "replace `datasetConfig` and `modelConfig` with "
+    "`initializer`",
+    **{
+        (kind, "kubeflow.org/v2alpha1"): "name the role that trains and its container `node`, and "
+        "give its Job template the label `trainer.kubeflow.org/trainjob-ancestor-step: trainer`"
+        for kind in _RUNTIMES
+    },
 }
 
 

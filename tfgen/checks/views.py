@@ -202,6 +202,10 @@ class Role(Field):
         return self["restartPolicy"].text or self.job.layout.default_restart_policy
 
     @property
+    def dns_policy(self) -> str:
+        return self.pod["dnsPolicy"].text or "ClusterFirst"
+
+    @property
     def added_volumes(self) -> list[str]:
         """The names of the volumes that the controller adds to the pod."""
         return []

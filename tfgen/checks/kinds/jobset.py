@@ -71,7 +71,7 @@ class ReplicatedJob(Role):
 
     @property
     def added_volumes(self) -> list[str]:
-        return [claim["metadata"]["name"].text for claim in self.job.claim_templates]
+        return self.job.added_volumes
 
 
 class JobSet(Job):
@@ -94,6 +94,10 @@ class JobSet(Job):
     def claim_templates(self) -> list[Field]:
         policies = self.set_spec["volumeClaimPolicies"]
         return [claim for policy in policies for claim in policy["templates"]]
+
+    @property
+    def added_volumes(self) -> list[str]:
+        return [claim["metadata"]["name"].text for claim in self.claim_templates]
 
     @property
     def deciding_names(self) -> tuple[str, ...]:

@@ -19,6 +19,11 @@ class MPIRole(Role):
         return self["restartPolicy"].text or ("OnFailure" if is_batch_job else "Never")
 
     @property
+    def dns_policy(self) -> str:
+        is_replaced = self.job.uses_ssh and self.pod["hostNetwork"]
+        return "ClusterFirstWithHostNet" if is_replaced else super().dns_policy
+
+    @property
     def added_mounts(self) -> dict[str, str]:
         """The controller's own volumes, each with its path in the first container."""
         config, is_launcher = {"mpi-job-config": "/etc/mpi"}, self.name == "Launcher"

@@ -6,6 +6,10 @@ from tfgen.documents import Object
 
 FRAMEWORKS = ("torch", "mpi", "jax", "xgboost", "flux")
 LAUNCHER = "launcher"
+_POLICY_VOLUMES: dict[str | None, list[str]] = {
+    "mpi": ["mpi-ssh-auth", "mpi-hostfile"],
+    "flux": ["flux-install", "spack-install", "flux-curve", "shared-memory"],
+}
 
 
 class Runtime(JobSet):
@@ -27,6 +31,10 @@ class Runtime(JobSet):
     def trainer_roles(self) -> list[ReplicatedJob]:
         """The roles that a TrainJob's `trainer` changes."""
         return [role for role in self.roles if role.step_label.value == "trainer"]
+
+    @property
+    def added_volumes(self) -> list[str]:
+        return super().added_volumes + _POLICY_VOLUMES.get(self.framework, [])
 
     @property
     def launcher_is_node(self) -> bool:
@@ -55,8 +63,12 @@ _MPI = _runtime(
 _TUNER = {"command": ["tune", "run"], "resources": {"limits": {"nvidia.com/gpu": 2}}}
 _TORCHTUNE = _runtime(
     {"torch": {}},
-    *(_role(name, name, {"name": name} | _WORKSPACE) for name in INITIALIZERS.values()),
-    _role(NODE, "trainer", _TUNER | _WORKSPACE),
+    *(
+        _role(name, name, {"name": name, "image": f"ghcr.io/kubeflow/trainer/{name}"} | _WORKSPACE)
+        for name in INITIALIZERS.values()
+    ),
+    _role(NODE, "trainer", _TUNER | _WORKSPACE)
+    | {"dependsOn": [{"name": name, "status": "Complete"} for name in INITIALIZERS.values()]},
     volumeClaimPolicies=[{"templates": [{"metadata": {"name": "initializer"}}]}],
 )
 

@@ -54,25 +54,19 @@ class TrainJob(Manifest):
         return TrainJobSet(self, runtime)
 
 
-class TrainJobRole(ReplicatedJob):
-    job: "TrainJobSet"
-
-    @property
-    def added_volumes(self) -> list[str]:
-        is_mpi = self.job.runtime.framework == "mpi"
-        return super().added_volumes + (["mpi-ssh-auth", "mpi-hostfile"] if is_mpi else [])
-
-
 class TrainJobSet(JobSet):
     """Each of its fields is located in the TrainJob or the runtime that it came from."""
 
     groups = ("Job", "TrainJobSet")
-    role_class = TrainJobRole
 
     def __init__(self, job: TrainJob, runtime: Runtime) -> None:
         super().__init__(_built(job, runtime), job.neighbours, is_embedded=True)
         self.train_job = job
         self.runtime = runtime
+
+    @property
+    def added_volumes(self) -> list[str]:
+        return self.runtime.added_volumes
 
     @property
     def trainer_role(self) -> ReplicatedJob | None:

@@ -99,6 +99,8 @@ _RETIRED_IN_JOB = {
     "TrainJobSpec": {
         **dict.fromkeys(("podSpecOverrides", "podTemplateOverrides"), f"{_USE_PATCHES}.spec`."),
         **dict.fromkeys(("labels", "annotations"), f"{_USE_PATCHES}.metadata`."),
+        "datasetConfig": "Write it as `initializer.dataset`.",
+        "modelConfig": "Write its `input` as `initializer.model`.",
     }
 }
 

@@ -28,7 +28,8 @@ def subjects(schema: Schema, root: Manifest) -> list[tuple[str, Field]]:
     roles = [field for name, field in found if name in _ROLE_DEFINITIONS]
     return [
         *((group, root) for group in root.groups),
-        *found,
+        # A rule for a whole claim is not for the template of one.
+        *(each for each in found if each[1] is root or each[0] != "PersistentVolumeClaim"),
         *((f"{name}.role", role) for role in roles for name in (*root.groups, schema.root)),
     ]
 

@@ -77,7 +77,8 @@ def container_restart_policy(container: Container) -> Faults:
     on="Job.role",
     reason="A pod that asks for no CPU or memory is put on any node, and is the first to be "
     "evicted.",
-    fix="Set `resources` with the `cpu` and `memory` that training needs.",
+    fix="Set `resources` with the `cpu` and `memory` that training needs. A TrainJob has "
+    "`trainer.resourcesPerNode`.",
 )
 def no_resources(role: Role) -> Faults:
     trainer = role.trainer

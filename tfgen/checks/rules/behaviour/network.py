@@ -121,7 +121,7 @@ def unknown_port_name(action: Field) -> Faults:
 )
 def no_cluster_dns(role: Role) -> Faults:
     policy, on_host = role.pod["dnsPolicy"], role.pod["hostNetwork"]
-    is_nodes = policy.value == "Default" or (on_host and policy.text in ("", "ClusterFirst"))
+    is_nodes = role.dns_policy == "Default" or (on_host and role.dns_policy == "ClusterFirst")
     if is_nodes and role.job.is_distributed:
         field = policy if policy else on_host
         yield field.fault("with this `dnsPolicy` the pod cannot resolve the other replicas' names")

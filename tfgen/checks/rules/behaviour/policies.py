@@ -28,7 +28,7 @@ def restart_policy_in_template(role: Role) -> Faults:
 @rule(
     "never-succeeds",
     "error",
-    on="OperatorJob",
+    on="ReplicaJob",
     reason="Under `Always` a container starts again even after exit code 0, so its pod never ends.",
     fix="Use `OnFailure`, `ExitCode` or `Never` for this role.",
 )

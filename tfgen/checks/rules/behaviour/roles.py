@@ -145,7 +145,7 @@ def dynamic_worker_with_other_roles(job: Job) -> Faults:
 @rule(
     "sidecar-blocks-success",
     "warning",
-    on="ReplicaJob",
+    on="Job",
     reason="The pod that decides success, which is the chief or else worker 0, succeeds only when "
     "all its containers have ended, which a sidecar seldom does.",
     fix="Move it to `initContainers` with `restartPolicy: Always`, so that it stops with "

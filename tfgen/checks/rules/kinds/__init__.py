@@ -1,28 +1,34 @@
 """Jobs other than the TFJob. These rules are loaded only when the input has one."""
 
 from tfgen.checks.rules.kinds import (
-    fabrics,
+    hosts,
+    initializers,
     jobset_admission,
     jobset_behaviour,
-    mpi,
+    mpi_ssh,
     mpijob,
+    mpirun,
     operator,
     pytorch,
     runtimes,
+    torchrun,
     torchtune,
     trainjob,
     variables,
 )
 
 __all__ = [
-    "fabrics",
+    "hosts",
+    "initializers",
     "jobset_admission",
     "jobset_behaviour",
-    "mpi",
+    "mpi_ssh",
     "mpijob",
+    "mpirun",
     "operator",
     "pytorch",
     "runtimes",
+    "torchrun",
     "torchtune",
     "trainjob",
     "variables",

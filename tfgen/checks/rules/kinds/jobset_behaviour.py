@@ -4,12 +4,19 @@ import re
 
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.kinds.jobset import JobSet, ReplicatedJob
-from tfgen.checks.rules.kinds.shared import SETTING_IGNORED, command_line, words_of
+from tfgen.checks.rules.kinds.shared import SETTING_IGNORED, command_line
 from tfgen.checks.views import Container
 from tfgen.phrases import listed, quoted
 
 EXCLUSIVE = "alpha.jobset.sigs.k8s.io/exclusive-topology"
 _SERVER = re.compile(r"\bsshd\b[^;&]*$|\bsleep (inf|infinity)$|\btail -f /dev/null$|^tensorboard ")
+_RULE_FILTERS = ("targetReplicatedJobs", "onJobFailureReasons", "onJobFailureMessagePatterns")
+_SETTINGS_BY_REASON = {
+    "PodFailurePolicy": "podFailurePolicy",
+    "DeadlineExceeded": "activeDeadlineSeconds",
+    "FailedIndexes": "backoffLimitPerIndex",
+    "MaxFailedIndexesExceeded": "maxFailedIndexes",
+}
 
 
 @rule(
@@ -29,46 +36,6 @@ def not_indexed(role: ReplicatedJob) -> Faults:
     if is_addressed or reads_index or (has_names and not any(r.is_indexed for r in role.job.roles)):
         message = "with the `completionMode` `NonIndexed` the pods get no host name and no index"
         yield role.job_spec["completionMode"].fault(message)
-
-
-@rule(
-    "jobset-unknown-host",
-    "warning",
-    on="JobSet.role",
-    reason="A pod's host name is `<jobset>-<replicated job>-<job index>-<pod index>.<subdomain>`, "
-    "and the subdomain is by default the JobSet's name.",
-    fix="Correct the host name.",
-)
-def unknown_host(role: ReplicatedJob) -> Faults:
-    job = role.job
-    names = "|".join(re.escape(each.name) for each in job.roles)
-    host = rf"(?<![\w$)}}.-])([a-z][-a-z0-9]*?)-({names})-(\d+)-(\d+)(?![\w$-])(\.[-\w$({{]*)?"
-    for container in role.pod.all_containers if job.name else ():
-        for field in (*words_of(container), *(each["value"] for each in container["env"])):
-            for match in () if field.is_unknown else re.finditer(host, field.text):
-                if problem := _host_problem(job, match):
-                    yield field.fault(f"{quoted(match[0])} does not resolve: {problem}")
-
-
-def _host_problem(job: JobSet, match: re.Match[str]) -> str | None:
-    set_name, role_name, job_index, pod_index, domain = match.groups()
-    network, role = job.set_spec["network"], job.role(role_name)
-    subdomain = network["subdomain"].text or job.name
-    if match[0].startswith(f"{job.name}-") and set_name != job.name:
-        return None  # one role's name ends with another's
-    if set_name != job.name or role is None:
-        is_other_set = job.neighbours.by_namespace("JobSet", set_name)
-        return None if is_other_set else f"the {job.kind} is named {quoted(job.name)}"
-    if not role.is_indexed:
-        return None  # `jobset-not-indexed` reports this
-    if network["enableDNSHostnames"].value is False:
-        return "the pods have no host names"
-    if int(job_index) >= role.job_count or int(pod_index) >= role.pods_per_job:
-        return f"{quoted(role_name)} has no such pod"
-    is_literal = domain is None or "$" not in domain
-    if is_literal and domain != f".{subdomain}" and not role.pod["dnsConfig"]["searches"]:
-        return f"the subdomain is {quoted(subdomain)}"
-    return None
 
 
 @rule(
@@ -144,13 +111,9 @@ def never_completes(job: JobSet) -> Faults:
 def tpu_slices_not_exclusive(role: ReplicatedJob) -> Faults:
     if role.trainer is None or "google.com/tpu" not in role.trainer.amounts:
         return
-    owners = role.job["metadata"], role["template"]["metadata"]
-    is_placed = role.pod["affinity"]["podAffinity"] or any(
-        entry.key == EXCLUSIVE or entry.key.startswith("kueue.x-k8s.io/podset-")
-        for owner in (*owners, role.pod.metadata)
-        for entry in owner["annotations"]
-        if owner in owners or entry.key != EXCLUSIVE
-    )
+    # The mark in a wrong place has a finding of its own.
+    marks = str([each.raw for each in (role.job["metadata"], role["template"])])
+    is_placed = role.pod["affinity"]["podAffinity"] or EXCLUSIVE in marks or "/podset-" in marks
     if role.job_count > 1 and role.pods_per_job > 1 and not is_placed:
         message = f"{role.job_count} Jobs each need a TPU slice, and have no exclusive placement"
         yield role["replicas"].fault(message)
@@ -175,3 +138,47 @@ def ignored_in_role(role: ReplicatedJob) -> Faults:
     if (mark := role.pod.metadata["annotations"][EXCLUSIVE]).is_set:
         fix = "Move it to the annotations of the JobSet, or of the Job's template."
         yield mark.fault(f"JobSet does not read `{EXCLUSIVE}` on a pod", fix, at_key=True)
+    for owner in (role.job["metadata"], role["template"]["metadata"]):
+        if (mark := owner["labels"][EXCLUSIVE]).is_set:
+            message = f"JobSet reads `{EXCLUSIVE}` only as an annotation"
+            yield mark.fault(message, "Move it to `annotations`.", at_key=True)
+
+
+@rule(
+    "jobset-job-ttl",
+    "warning",
+    on="ReplicatedJob",
+    reason="JobSet makes a missing Job again, so one that its TTL deletes before the others have "
+    "ended runs a second time.",
+    fix="Set `ttlSecondsAfterFinished` in the JobSet's own spec.",
+)
+def job_ttl(role: ReplicatedJob) -> Faults:
+    ttl = role.job_spec["ttlSecondsAfterFinished"]
+    if ttl.is_set and (len(role.job.roles) > 1 or role.job_count > 1):
+        yield ttl.fault("a Job that this `ttlSecondsAfterFinished` deletes runs again", at_key=True)
+
+
+@rule(
+    "failure-rule-unused",
+    "warning",
+    on="JobSet",
+    reason="The first rule of a `failurePolicy` that matches decides. A Job fails for a reason "
+    "only if it has the setting for it, and `RestartJobSet` counts against `maxRestarts`.",
+    fix="Correct the rule, or remove it.",
+)
+def failure_rule_unused(job: JobSet) -> Faults:
+    policy, is_shadowed = job.set_spec["failurePolicy"], False
+    for entry in policy["rules"]:
+        targets = [each.text for each in entry["targetReplicatedJobs"]]
+        specs = [role.job_spec for role in job.roles if not targets or role.name in targets]
+        if is_shadowed:
+            yield entry.fault("an earlier rule matches every failure", "Move this rule above it.")
+        elif entry["action"].value == "RestartJobSet" and not policy["maxRestarts"]:
+            message = "with `maxRestarts` at 0, `RestartJobSet` fails the JobSet"
+            yield entry["action"].fault(message, "Set `failurePolicy.maxRestarts`.")
+        for reason in entry["onJobFailureReasons"] if specs else ():
+            key = _SETTINGS_BY_REASON.get(reason.text)
+            if key and not any(spec[key].is_set for spec in specs):
+                message = f"no Job fails with {quoted(reason.text)}, since none has `{key}`"
+                yield reason.fault(message, f"Set `{key}` in the Job's spec, or remove the reason.")
+        is_shadowed |= not any(entry[key] for key in _RULE_FILTERS)

@@ -4,7 +4,12 @@ from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.kinds.mpi import MPIJob, MPIRole
 from tfgen.checks.rules.admission.metadata import derived_name_faults, final_name
 from tfgen.checks.rules.admission.pods import missing_container
-from tfgen.checks.rules.kinds.shared import INVALID_REPLICAS, NO_MAIN_CONTAINER, SETTING_IGNORED
+from tfgen.checks.rules.kinds.shared import (
+    INVALID_REPLICAS,
+    NO_MAIN_CONTAINER,
+    SETTING_IGNORED,
+    gpu_count,
+)
 from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.views import Neighbours
 from tfgen.phrases import quoted
@@ -94,6 +99,18 @@ def ignored_in_v1_workers(role: MPIRole) -> Faults:
         yield role.trainer["args"].fault(message, "Add a `command`, or remove them.", at_key=True)
 
 
+@extends(SETTING_IGNORED, on="MPIJob.role")
+def launcher_restarts(role: MPIRole) -> Faults:
+    policy, limit = role["restartPolicy"], role.job.run_policy["backoffLimit"]
+    if role.name != "Launcher":
+        return
+    if policy.value == "ExitCode":
+        yield policy.fault("an MPIJob takes `ExitCode` for `Never`", "Use `OnFailure` for retries.")
+    elif role.job.uses_ssh and policy.value == "Never" and not limit.is_set:
+        message = "in spite of `Never`, the launcher's Job retries six times"
+        yield policy.fault(message, "Set `runPolicy.backoffLimit`, to 0 for no retries.")
+
+
 def _has_v2beta1(neighbours: Neighbours) -> bool:
     return any(isinstance(job, MPIJob) and job.uses_ssh for job in neighbours.jobs)
 
@@ -109,3 +126,16 @@ def _has_v2beta1(neighbours: Neighbours) -> bool:
 def versions_mixed(job: MPIJob) -> Faults:
     if not job.uses_ssh and job.neighbours.once(_has_v2beta1):
         yield job["apiVersion"].fault("this MPIJob is v1, and another in the input is v2beta1")
+
+
+@rule(
+    "mpi-launcher-gpu-unused",
+    "warning",
+    on="MPIJob.role",
+    reason="The MPI operator hides the GPUs from a launcher that is not also a worker.",
+    fix="Remove the launcher's GPUs, or set `runLauncherAsWorker: true`.",
+)
+def launcher_gpu_unused(role: MPIRole) -> Faults:
+    is_idle = role.job.uses_ssh and not role.job["spec"]["runLauncherAsWorker"]
+    if is_idle and role.name == "Launcher" and role.trainer is not None and gpu_count(role.trainer):
+        yield role.trainer["resources"].fault("the launcher holds a GPU that it cannot use")

@@ -13,15 +13,15 @@ from tfgen.phrases import quoted
 from tfgen.workloads.kinds import KINDS
 
 _KINDS = tuple(kind for kind, row in KINDS.items() if row.replicas and kind != "TFJob")
-_ROLES = tuple(f"{kind}.role" for kind in _KINDS)
+OPERATOR_ROLES = tuple(f"{kind}.role" for kind in _KINDS)
 
 
-@extends(NO_MAIN_CONTAINER, on=_ROLES)
+@extends(NO_MAIN_CONTAINER, on=OPERATOR_ROLES)
 def no_main_container(role: Role) -> Faults:
     return missing_container(role, role.job.layout.container)
 
 
-@extends("unknown-role", on=_ROLES)
+@extends("unknown-role", on=OPERATOR_ROLES)
 def miscased_role(role: Role) -> Faults:
     if role.key != role.name:
         message = f"a {role.job.kind} knows the role {quoted(role.key)} only as `{role.name}`"

@@ -3,10 +3,12 @@
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.kinds.jobset import INITIALIZERS, NODE, STEP_LABEL, ReplicatedJob
-from tfgen.checks.kinds.runtime import FRAMEWORKS, Runtime
+from tfgen.checks.kinds.runtime import FRAMEWORKS, LAUNCHER, Runtime
 from tfgen.checks.rules.admission.pods import missing_container, repeats
 from tfgen.checks.rules.kinds.jobset_admission import unknown_role
 from tfgen.checks.rules.kinds.shared import INVALID_REPLICAS, NO_MAIN_CONTAINER, SETTING_IGNORED
+from tfgen.checks.views import Neighbours
+from tfgen.documents import dig
 from tfgen.phrases import listed, quoted
 
 # By the value of the step label, the container that Trainer edits.
@@ -115,3 +117,52 @@ def ignored_in_runtime(runtime: Runtime) -> Faults:
         if role.count_field.value not in (None, runtime.ml_policy["numNodes"].value or 1):
             message = "Trainer replaces this `parallelism` with `numNodes`"
             yield role.count_field.fault(message, "Set `mlPolicy.numNodes` instead.")
+
+
+@rule(
+    "several-launchers",
+    "warning",
+    on="Runtime",
+    reason="`mlPolicy.numNodes` counts the pods of the role with the trainer label, which in an "
+    "MPI runtime is the launcher. Only a TrainJob's `numNodes` counts the nodes.",
+    fix="Set `numNodes: 1` here, and the number of nodes in the TrainJob.",
+)
+def several_launchers(runtime: Runtime) -> Faults:
+    count, names = runtime.ml_policy["numNodes"], [role.name for role in runtime.trainer_roles]
+    if runtime.framework == "mpi" and LAUNCHER in names and (count.value or 1) > 1:
+        yield count.fault(f"`numNodes: {count.value}` starts {count.value} launchers")
+
+
+@rule(
+    "gang-waits-for-itself",
+    "warning",
+    on="Runtime",
+    reason="Trainer's PodGroup needs the pods of all roles at once, and a role with `dependsOn` "
+    "has none until the others have started.",
+    fix="Remove `podGroupPolicy` or `dependsOn`.",
+)
+def gang_waits_for_itself(runtime: Runtime) -> Faults:
+    if runtime["spec"]["podGroupPolicy"].present("coscheduling", "volcano"):
+        for waits in (role["dependsOn"] for role in runtime.roles if role["dependsOn"]):
+            yield waits.fault("with `dependsOn`, the `podGroupPolicy` is never met", at_key=True)
+
+
+def _runtimes_in_use(neighbours: Neighbours) -> set[object]:
+    return {dig(job.raw, "spec", "runtimeRef", "name") for job in neighbours.of_kind("TrainJob")}
+
+
+@rule(
+    "runtime-mount-without-volume",
+    "warning",
+    on="Runtime.role",
+    reason="A runtime may leave a volume to its TrainJobs. The pods of a TrainJob that does not "
+    "add it are refused.",
+    fix="Add the volume to the pod's `volumes`, or to each TrainJob's `runtimePatches`.",
+)
+def runtime_mount_without_volume(role: ReplicatedJob) -> Faults:
+    if role.job.name in role.job.neighbours.once(_runtimes_in_use):
+        return  # `mount-without-volume` judges it with the TrainJob
+    volumes = [*(volume["name"].text for volume in role.pod["volumes"]), *role.added_volumes]
+    for name in role.pod.mounted_names():
+        if name.text not in volumes:
+            yield name.fault(f"the runtime has no volume {quoted(name.text)}")

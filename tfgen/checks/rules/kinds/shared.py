@@ -60,3 +60,8 @@ def option(line: str, names: str) -> re.Match[str] | None:
 def gpu_count(container: Container) -> int:
     amounts = (amount for name, amount in container.amounts.items() if name.endswith("/gpu"))
     return int(sum(map(amount_of, amounts)))
+
+
+def has_device(container: Container) -> bool:
+    """Whether it asks for any accelerator, by a resource's name or through a claim."""
+    return bool(container["resources"]["claims"]) or any("/" in name for name in container.amounts)

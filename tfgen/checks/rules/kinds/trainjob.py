@@ -11,9 +11,9 @@ from tfgen.checks.kinds.trainjob import TrainJob, TrainJobSet
 from tfgen.checks.rules.admission.pods import repeats
 from tfgen.checks.rules.kinds.jobset_admission import unknown_role
 from tfgen.checks.rules.kinds.jobset_behaviour import EXCLUSIVE
-from tfgen.checks.rules.kinds.pytorch import has_own_rendezvous
 from tfgen.checks.rules.kinds.runtimes import unknown_container
-from tfgen.checks.rules.kinds.shared import MISSING_ROLE, SETTING_IGNORED
+from tfgen.checks.rules.kinds.shared import MISSING_ROLE, SETTING_IGNORED, gpu_count
+from tfgen.checks.rules.kinds.torchrun import has_own_rendezvous
 from tfgen.checks.rules.kinds.variables import BY_FRAMEWORK
 from tfgen.checks.schema.trainer import RUNTIME_KINDS
 from tfgen.phrases import listed, quoted
@@ -25,6 +25,10 @@ _KEYS = {
     **dict.fromkeys(("env", "replicatedJobs", "containers", "initContainers", "volumes"), "name"),
     **dict.fromkeys(("imagePullSecrets", "schedulingGates", "volumeMounts"), "name"),
     "runtimePatches": "manager",
+}
+# By container, the part of a TrainJob's spec that sets its variables.
+_OWN_SETTINGS = {NODE: "trainer"} | {
+    name: f"initializer.{key}" for key, name in INITIALIZERS.items()
 }
 
 
@@ -99,11 +103,6 @@ def reserved_variable(job: TrainJob) -> Faults:
             yield field.fault(f"the `{framework}` policy reserves {quoted(field.value)}")
 
 
-_OWN_SETTINGS = {NODE: "trainer"} | {
-    name: f"initializer.{key}" for key, name in INITIALIZERS.items()
-}
-
-
 def _pod_patches(job: TrainJob) -> Iterator[tuple[Field, Field]]:
     """Each as the name of a role, and the patch of its pod."""
     for patch in job.patches:
@@ -124,32 +123,6 @@ def patched_container(job: TrainJob) -> Faults:
         if job.runtime is not None and (role := job.runtime.role(name.text)) is not None:
             for container in (*pod["containers"], *pod["initContainers"]):
                 yield from unknown_container(role, container["name"])
-
-
-@rule(
-    "initializer-not-in-runtime",
-    "error",
-    on="TrainJobSet",
-    reason="A TrainJob's `initializer` only configures a role that the runtime has: "
-    "`dataset-initializer` or `model-initializer`, with a container of the same name that mounts "
-    "the volume `initializer`.",
-    fix="Use a runtime with that role, or remove the `initializer`.",
-)
-def initializer_not_in_runtime(job: TrainJobSet) -> Faults:
-    settings = job.train_job["spec"]["initializer"]
-    for key in settings.present(*INITIALIZERS):
-        name, role = INITIALIZERS[key], job.role(INITIALIZERS[key])
-        container = None if role is None else role.pod.container(name)
-        if role is None or container is None:
-            missing = "role" if role is None else "container"
-            yield settings[key].fault(f"the runtime has no {missing} `{name}`", at_key=True)
-        elif "initializer" not in [mount["name"].value for mount in container["volumeMounts"]]:
-            message = f"`{name}` mounts no volume named `initializer`"
-            yield container["volumeMounts"].fault(message, "Give its volume that name.")
-        elif role.step_label.value != name:
-            message = f"`{name}` lacks Trainer's label, so it does not get these settings"
-            fix = f"Give its Job template the label `{STEP_LABEL}: {name}`."
-            yield settings[key].fault(message, fix, at_key=True)
 
 
 @extends("trainer-label", on="TrainJob")
@@ -256,3 +229,22 @@ def ignored_in_train_job(job: TrainJob) -> Faults:
     if runtime.launcher_is_node and has_node and trainer["numNodes"].value == 1:
         message = "`numNodes: 1` gives two hosts: the launcher, and at least one `node`"
         yield trainer["numNodes"].fault(message, "Use a runtime with only a `launcher` role.")
+
+
+@rule(
+    "gpus-not-counted",
+    "warning",
+    on="TrainJobSet",
+    reason="If a TrainJob has `resourcesPerNode`, Trainer v2.3 counts only the GPUs there to "
+    "decide the number of processes, though the pods still get the runtime's.",
+    fix="Repeat the GPUs in `resourcesPerNode`.",
+)
+def gpus_not_counted(job: TrainJobSet) -> Faults:
+    trainer, role = job.train_job.trainer, job.trainer_role
+    resources = trainer["resourcesPerNode"]
+    if job.runtime.framework in (None, "jax") or role is None or role.trainer is None:
+        return
+    is_silent = resources.is_set and "gpu" not in str(resources.value)
+    if is_silent and gpu_count(role.trainer) and not trainer["numProcPerNode"].is_set:
+        message = "`resourcesPerNode` has no GPUs, so the number of processes ignores the runtime's"
+        yield resources.fault(message, at_key=True)

@@ -10,7 +10,7 @@ spec:
         spec:
           schedulerName: volcano
           schedulingGates: [{name: example.com/quota}]
-          nodeSelector: {cloud.google.com/gke-accelerator: nvidia-l4}
+          nodeSelector: {example.com/accelerator: nvidia-l4}
           tolerations:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
             - {key: spot, operator: Equal, value: "true", effect: NoExecute, tolerationSeconds: 30}
