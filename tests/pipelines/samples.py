@@ -20,7 +20,9 @@ AWKWARD_TEXT = [
 
 
 def template(container):
-    return {"spec": {"restartPolicy": "Never", "containers": [{"name": container, "image": "a:1"}]}}
+    resources = {"limits": {"cpu": "1", "memory": "1Gi"}}
+    containers = [{"name": container, "image": "a:1", "resources": resources}]
+    return {"spec": {"restartPolicy": "Never", "containers": containers}}
 
 
 def manifest(api_version, kind, name="wrapped", **fields):
@@ -31,7 +33,7 @@ JOBS = {"replicatedJobs": [{"name": "node", "template": {"spec": {"template": te
 PYTORCH_JOB = manifest(
     "kubeflow.org/v1",
     "PyTorchJob",
-    spec={"pytorchReplicaSpecs": {"Master": {"template": template("pytorch")}}},
+    spec={"pytorchReplicaSpecs": {"Master": {"replicas": 1, "template": template("pytorch")}}},
 )
 JOBSET = manifest("jobset.x-k8s.io/v1alpha2", "JobSet", spec=JOBS)
 TRAINER = "trainer.kubeflow.org/v1alpha1"

@@ -1,6 +1,9 @@
 """The compiled KFP v2 component, run by the SDK's executor against the real API server."""
 
+import argparse
 import ast
+import difflib
+import inspect
 import json
 import shutil
 import tempfile
@@ -11,7 +14,7 @@ import pytest
 
 from tests.pipelines import samples
 from tests.pipelines.samples import SWEEP, compiled, job_file, result, written
-from tests.support.programs import REPOSITORY, run
+from tests.support.programs import run
 from tfgen.api.pipeline import pipeline
 from tfgen.cluster import embedding
 
@@ -144,9 +147,8 @@ def test_a_capped_sweep_outlives_a_failure_and_runs_its_after_step(stage):
 
 def test_the_oldest_backend_parses_the_pipeline_and_can_start_its_tasks(tmp_path):
     """The backend parses strictly, and gives its driver each of these as one argument."""
-    files = sorted(REPOSITORY.glob("tfgen/checks/**/*.py"))
-    code = "".join(each.read_text(encoding="utf-8") for each in files)[:220_000]
-    assert len(code) == 220_000
+    code = inspect.getsource(argparse) + inspect.getsource(difflib)
+    assert len(code) > 170_000
     (tmp_path / "train.py").write_text(code, encoding="utf-8")
     file = job_file(tmp_path, code={"files": ["train.py"]}, outputs=["a"], sweep={"args.n": [1, 2]})
     spec = compiled(2, tmp_path, pipeline(file, "kfp-v2", maximize="a").text)

@@ -16,10 +16,13 @@ from tfgen.documents import read
 from tfgen.workloads.kinds import KINDS
 
 GOLDEN = Path(__file__).parent / "golden"
+RANKED_BY_LOSS = {"settings": ["sweep={args.steps: [5, 50]}"], "minimize": "loss"}
 CASES = {
     "mnist": lambda folder: (MNIST, {}),
     "sweep": lambda folder: (SWEEP, {"maximize": "accuracy"}),
     "after": lambda folder: (EXAMPLES / "tune-and-export.yaml", {"maximize": "accuracy"}),
+    "pytorch": lambda folder: (EXAMPLES.parent / "pytorch/job.yaml", RANKED_BY_LOSS),
+    "jax": lambda folder: (EXAMPLES.parent / "jax/job.yaml", RANKED_BY_LOSS | {"api": "trainjob"}),
     "text": lambda folder: (
         job_file(folder, args=samples.AWKWARD_TEXT, outputs=["a_b", "class"]),
         {},

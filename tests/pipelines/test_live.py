@@ -6,10 +6,13 @@ its own namespace.
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import yaml
 
+from tests.live.test_frameworks import ALL_REDUCE
+from tests.live.test_frameworks import job_file as framework_job_file
 from tests.pipelines import samples
 from tests.pipelines.samples import job_file, trainer
 from tests.support.cluster import eventually
@@ -102,8 +105,7 @@ class Run:
         self.until(lambda: len(self.attempts(template)) == 2 and running(), "a second attempt")
 
 
-@scenario
-def prepare_train_and_export_with_tensorflow(run):
+def prepares_trains_and_exports(run, format):
     program("python-tensorflow")
     example = yaml.safe_load((REPOSITORY / "examples/hello-world/job.yaml").read_text())
     note = 'it\'s "so" \\ $(A) $$ {{x}} é\u2028'
@@ -135,11 +137,43 @@ def prepare_train_and_export_with_tensorflow(run):
             },
         ],
     }
-    run.submit(run.write(job_file(run.folder, **spec)), rate="1e-1", least="2.5")
+    workflow = run.write(job_file(run.folder, **spec), format)
+    if format == "argo-template":
+        spec = {"workflowTemplateRef": {"name": run.space.create(workflow)["metadata"]["name"]}}
+        spec["arguments"] = workflow["spec"]["arguments"]
+        workflow = samples.manifest("argoproj.io/v1alpha1", "Workflow", "caller", spec=spec)
+    run.submit(workflow, rate="1e-1", least="2.5")
     assert run.ending() == "Succeeded"
-    assert float(run.outputs()["weight"]) == 3
+    [step] = run.attempts("outputs" if format == "kfp-v1" else "results")
+    assert format == "kfp-v1" or float(step["outputs"]["parameters"][0]["value"]) == 3
     assert json.loads((run.data / "exported").read_text()) == {"weight": 3, "model": note}
     assert not (run.data / "never").exists()
+
+
+for each in "argo", "argo-template", "kfp-v1":
+    SCENARIOS[f"{each}_trains_with_tensorflow"] = partial(prepares_trains_and_exports, format=each)
+
+
+def sweeps_two_pods(run, framework, format, api):
+    """Each rank adds the swept number to the sum."""
+    code = ALL_REDUCE[framework].replace("10**ctx.rank", "int(ctx.args[0])")
+    spec = {"args": ["${n}"], "parameters": {"n": 0}, "sweep": {"parameters.n": [4, 3]}}
+    spec |= {"trials": {"parallel": 1}, "resources": {"cpu": 1, "memory": "1Gi"}}
+    file = framework_job_file(run.folder, framework, code, **spec)
+    run.submit(run.write(file, format, api=api, minimize="sum"))
+    assert run.ending() == "Succeeded"
+    rows = [line.split()[1:4] for line in run.log("results").splitlines()]
+    assert ["3", "6", "2"] in rows and rows.index(["3", "6", "2"]) + 1 == rows.index(
+        ["4", "8", "2"]
+    )
+
+
+SCENARIOS["a_pytorch_sweep"] = partial(
+    sweeps_two_pods, framework="pytorch", format="argo", api=None
+)
+SCENARIOS["a_jax_sweep_of_jobsets"] = partial(
+    sweeps_two_pods, framework="jax", format="kfp-v1", api="jobset"
+)
 
 
 @scenario
@@ -164,7 +198,7 @@ def a_template_gets_text_as_typed_and_survives_a_lost_step(run):
     found = {each["name"]: each.get("value", "") for each in trainer(job)["env"]}
     for name, text in env.items():
         assert found[name] == text.replace("${note}", given["note"]).replace("${workers}", "2")
-    run.lose_step("wait-for-train")
+    run.lose_step("results")
     (run.data / "go").touch()
     assert run.ending() == "Succeeded"
     assert run.outputs() == {"got": "0.9"}

@@ -101,7 +101,7 @@ def test_unusable_outputs_fail_the_run(stage, message, words):
     steps, job = started(stage, outputs=["accuracy", "model"])
     stage.add_pods(job, *([] if message is None else [ended(message)]))
     stage.set_status(job, "Succeeded")
-    done = steps.run("wait-for-train")
+    done = steps.run("results")
     assert (done.returncode, words in done.stderr) == (3, True)
 
 
@@ -179,7 +179,7 @@ def test_every_kind_is_awaited_and_queried(stage, kind):
     for end, code in (KINDS[kind].success, 0), ("Failed", 3):
         job = stage.create(steps.manifest("train"))
         stage.set_status(job, end)
-        assert steps.run("wait-for-train").returncode == code
+        assert steps.run("results").returncode == code
         assert (steps.outputs / "end").read_text() == KINDS[kind].success
         stage.cluster.request("DELETE", f"{stage.path(job)}?propagationPolicy=Background")
 
@@ -189,7 +189,7 @@ def test_any_object_with_its_own_conditions(stage, phase, code):
     steps = load(stage, written(stage.folder, samples.POD), timeout=1, **samples.POD_OPTIONS)
     pod = stage.create(steps.manifest("train"))
     stage.set_status(pod, "Done", phase=phase)
-    assert steps.run("wait-for-train").returncode == code
+    assert steps.run("results").returncode == code
     assert bool(stage.get(pod)) == (phase != "Running")
     assert code or (steps.outputs / "note").read_text() == "as scripted"
 
@@ -231,7 +231,7 @@ def test_when_is_judged_as_submit_judges_it(stage):
     after = [{"name": f"s{n}", "when": text} for n, text in enumerate(conditions)]
     steps, job = started(stage, outputs=list(outputs), after=after)
     stage.succeed(job, json.dumps(outputs))
-    assert steps.run("wait-for-train").returncode == 0
+    assert steps.run("results").returncode == 0
     for number, text in enumerate(conditions, 1):
         runs = (steps.outputs / f"tfgen_after_{number}").read_text() != "skip"
         assert runs == when_holds(text, outputs), text

@@ -168,6 +168,13 @@ def test_too_many_shapes_are_refused(tmp_path):
         pipeline(file)
 
 
+def test_the_after_steps_of_two_job_files_are_not_taken_for_those_of_a_sweep(tmp_path):
+    spec = {"outputs": ["a"], "after": [{"name": "export"}]}
+    files = [yaml.safe_load(job_file(tmp_path, name, **spec).read_text()) for name in "ab"]
+    with pytest.raises(TfgenError, match="one pipeline for each job file"):
+        pipeline(samples.written(tmp_path, *files), maximize="a")
+
+
 def test_after_steps_need_a_best_job(tmp_path):
     file = job_file(tmp_path, sweep=grid(2, 1), outputs=["a"], after=[{"name": "export"}])
     with pytest.raises(TfgenError, match="Add `--maximize"):

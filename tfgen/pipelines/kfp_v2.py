@@ -50,7 +50,6 @@ _NO_TIME_LIMIT = 365 * 24 * 3600
 _RUN = {
     "run_id": Code("dsl.PIPELINE_JOB_ID_PLACEHOLDER"),
     "run_suffix": Code("run_suffix"),
-    "objects": Code("_packed(OBJECTS)"),
 }
 # The backend passes all of a task's inputs as one argument, with its own data and the run's values.
 _LARGEST_PACKED_BYTES = LONGEST_ARGUMENT - 8 * 1024
@@ -71,6 +70,7 @@ Run this file to compile `pipeline`, or use its functions in your own:
 """
 
 import base64
+import functools
 import gzip
 import json
 import re
@@ -127,6 +127,9 @@ def _packed(objects):
 {body}
 
 
+{binding}
+
+
 {decorator}
 {pipeline_head}
     with dsl.ExitHandler(finish_{stem}()):
@@ -155,6 +158,7 @@ def write_kfp_v2(work: Work, image: str, schedule: Schedule | None) -> str:
     returns = Call("NamedTuple", ["Outputs"], dict.fromkeys(names, Code("str")))
     required = [Code("run_id: str"), Code("objects: str")]
     head = Call(f"def {launch}", [*required, *parameters(work), _RUN_SUFFIX, _STOP_ONLY])
+    packed = {"objects": Code("_packed(OBJECTS)")}
     # No `policy`: backends up to 2.17 refuse a pipeline that has that field.
     retry = {
         "backoff_duration": f"{RETRY_SECONDS}s",
@@ -180,13 +184,14 @@ def write_kfp_v2(work: Work, image: str, schedule: Schedule | None) -> str:
         suffix_advice=_SUFFIX_LIMIT.advice,
         suffix_check=suffix_check(_SUFFIX_LIMIT),
         as_number=_AS_NUMBER if names else "",
-        component_head=_exploded(head) + (statement(returns, 0, " -> ", ":") if names else ":"),
+        component_head=_exploded(head) + (statement(returns, 0, ") -> ", ":") if names else "):"),
         objects=statement(templates, 0, "OBJECTS = "),
         inputs=statement(
             {each.name: Code(identifier(each.name)) for each in work.inputs}, 1, "tfgen_inputs = "
         ),
         launcher=textwrap.indent(_launcher(body), INDENT),
         body=body,
+        binding=statement(Call("functools.partial", [Code(launch)], packed), 0, f"{launch} = "),
         decorator=statement(Call("@dsl.pipeline", keywords={"name": work.name})),
         pipeline_head=statement(Call("def pipeline", parameters(work)), after=":"),
         call=statement(Call(f"run_{stem}", keywords=passed_on(work)), 2),
@@ -241,7 +246,8 @@ def _check_size(templates: list[Object]) -> None:
 
 
 def _exploded(head: Call) -> str:
-    return "\n".join([f"{head.function}(", *(f"{INDENT}{each}," for each in head.arguments), ")"])
+    """Up to its closing bracket."""
+    return "".join([f"{head.function}(\n", *(f"{INDENT}{each},\n" for each in head.arguments)])
 
 
 def _time_for_retries(work: Work) -> int:

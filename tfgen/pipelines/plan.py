@@ -140,10 +140,8 @@ class _Planner:
             return [replace(apply, outputs=work.queries)]  # type: ignore[arg-type]
         script = self._wait(name, job, member, work.trainer_outputs)
         queries: list[str | Text] = [word for pair in work.queries.items() for word in pair]
-        return [
-            self._apply(name, job, member),
-            self._publishing(replace(script, arguments=queries)),
-        ]
+        script = replace(script, name="results" if work.outputs else script.name, arguments=queries)
+        return [self._apply(name, job, member), self._publishing(script)]
 
     def _job_of_sweep(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
         wait = self._wait(name, job, member, self._work.trainer_outputs)
@@ -171,7 +169,9 @@ class _Planner:
         return ScriptStep(f"wait-for-{name.removeprefix('apply-')}", "wait", env)
 
     def _record_env(self) -> dict[str, str | Text]:
-        return {"RECORD": self._names.run, "MAX_FAILED": str(self._work.trials.max_failed)}
+        # A sweep in which no job succeeds has failed, whatever it allows.
+        allowed = min(self._work.trials.max_failed, len(self._work.jobs) - 1)
+        return {"RECORD": self._names.run, "MAX_FAILED": str(allowed)}
 
     def _publishing(self, step: ScriptStep) -> ScriptStep:
         """The step, giving the pipeline's outputs and what the after steps need."""

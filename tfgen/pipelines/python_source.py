@@ -106,8 +106,7 @@ def statement(value: Any, depth: int = 0, before: str = "", after: str = "") -> 
     if isinstance(value, str) and not isinstance(value, Code) and len(line) > _LONG_TEXT:
         pieces = re.findall(r".*\n|.+", value)
         if len(pieces) > 1 and len(string(value)) > _LONG_TEXT:
-            quote = _quote_for(value)
-            body = (f"{start}{INDENT}{string(piece, quote)}" for piece in pieces)
+            body = (f"{start}{INDENT}{string(piece)}" for piece in pieces)
             return "\n".join([f"{start}{before}(", *body, f"{start}){after}"])
     opening, entries, closing = _entries(value)
     if len(line) <= _WIDTH or not entries:
@@ -116,8 +115,8 @@ def statement(value: Any, depth: int = 0, before: str = "", after: str = "") -> 
     return "\n".join([f"{start}{before}{opening}", *body, f"{start}{closing}{after}"])
 
 
-def string(text: str, quote: str = "") -> str:
-    quote = quote or _quote_for(text)
+def string(text: str) -> str:
+    quote = _quote_for(text)
     return f"{quote}{_escaped(text, quote)}{quote}"
 
 

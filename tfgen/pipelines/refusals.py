@@ -15,6 +15,7 @@ from tfgen.pipelines.work import UNSUPPORTED, Work
 from tfgen.workloads.kinds import KINDS, is_claim, is_job
 from tfgen.workloads.results import output_names
 from tfgen.workloads.steps import STEP_ID, WHEN, step_name, when_of
+from tfgen.workloads.sweeps import Trials, sweep_name, trials_of
 
 # The fields that a pipeline reads in kinds with no schema here. `*` is any key.
 _METADATA = {"namespace": str, "labels": {"*": str}, "annotations": {"*": str}}
@@ -125,6 +126,13 @@ def check_request(work: Work) -> None:
         raise TfgenError(
             f"the jobs have no output {quoted(work.ranking.output)} to be ranked by\n"
             f"  fix: Add it to `outputs`, which has {listed(work.trainer_outputs, 'and')}."
+        )
+    has_several_sweeps = len({sweep_name(job.plain) or job for job in work.jobs}) > 1
+    has_trials = any(trials_of(job.plain) != Trials() for job in work.jobs)
+    if has_several_sweeps and (work.after_steps or has_trials):
+        raise TfgenError(
+            "`after` and `trials` belong to one job or sweep, and the file has several\n"
+            "  fix: Make one pipeline for each job file."
         )
     if work.is_sweep and work.after_steps and not work.ranking:
         raise TfgenError(

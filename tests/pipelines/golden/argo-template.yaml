@@ -82,8 +82,8 @@ spec:
             value: '{{inputs.parameters.learning-rate}}'
           - name: workers
             value: '{{inputs.parameters.workers}}'
-    - - name: wait-for-train
-        template: wait-for-train
+    - - name: results
+        template: results
         arguments:
           parameters:
           - name: run-suffix
@@ -92,10 +92,10 @@ spec:
       parameters:
       - name: accuracy
         valueFrom:
-          parameter: '{{steps.wait-for-train.outputs.parameters.accuracy}}'
+          parameter: '{{steps.results.outputs.parameters.accuracy}}'
       - name: model
         valueFrom:
-          parameter: '{{steps.wait-for-train.outputs.parameters.model}}'
+          parameter: '{{steps.results.outputs.parameters.model}}'
   - name: check-inputs
     inputs:
       parameters:
@@ -337,7 +337,7 @@ spec:
                   - name: data
                     persistentVolumeClaim:
                       claimName: mnist-data
-  - name: wait-for-train
+  - name: results
     inputs:
       parameters:
       - name: run-suffix
@@ -470,7 +470,8 @@ spec:
             | .metadata.annotations += {"tfgen.dev/restarts": "\($count)", "tfgen.dev/seconds-used": $used}
             ' .job >.again || return 1
           echo "$JOB: a pod was evicted; starting the job again"
-          kubectl replace --force --save-config --filename=.again || exit 1
+          # The old pods must be gone first, since the new ones take their names.
+          kubectl replace --force --cascade=foreground --timeout=1h --save-config --filename=.again || exit 1
         }
         read_outputs() {
           list_pods "$DECIDING_POD" >.pods

@@ -20,7 +20,7 @@ jq -cj .values .result >best_values
 publish
 failed=$(jq '(env.COUNT | tonumber) - (map(select(.error | not)) | length)' .jobs)
 [ "$failed" -le "$MAX_FAILED" ] ||
-  fail "$failed of $COUNT jobs failed or did not start, and trials.maxFailed is $MAX_FAILED"
+  fail "$failed of $COUNT jobs failed or did not start, and $MAX_FAILED may (trials.maxFailed)"
 [ -n "$RANK_BY" ] || exit 0
 best=$(jq -r '.name // empty' .result)
 [ -n "$best" ] || fail "no job gave a finite number as its $RANK_BY"

@@ -33,7 +33,8 @@ restart() {
     | .metadata.annotations += {"tfgen.dev/restarts": "\($count)", "tfgen.dev/seconds-used": $used}
     ' .job >.again || return 1
   echo "$JOB: a pod was evicted; starting the job again"
-  kubectl replace --force --save-config --filename=.again || exit 1
+  # The old pods must be gone first, since the new ones take their names.
+  kubectl replace --force --cascade=foreground --timeout=1h --save-config --filename=.again || exit 1
 }
 read_outputs() {
   list_pods "$DECIDING_POD" >.pods
