@@ -11,6 +11,8 @@ from tfgen.cli.pipeline import command
 from tfgen.findings import InputError, TfgenError
 
 ONE = {"parameters": {"n": 2}}
+OTHER_KIND = samples.manifest("example.com/v1", "Report")
+OWNER = {"apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": "1"}
 
 
 @pytest.mark.parametrize(
@@ -40,12 +42,10 @@ def test_a_refusal_says_why_and_where(tmp_path, format, spec, words, line):
 @pytest.mark.parametrize(
     ("objects", "words"),
     [
-        ([samples.JOBSET | {"spec": {"replicatedJobs": [None]}}], "Make it a map"),
         ([samples.SETTINGS], "no job to wait for"),
-        ([samples.PYTORCH_JOB | {"spec": []}], "Make it a map"),
-        ([samples.PYTORCH_JOB | {"spec": {"pytorchReplicaSpecs": {"Master": 1}}}], "Make it a map"),
-        ([samples.PYTORCH_JOB | {"metadata": {}}], "and a name"),
-        ([samples.PYTORCH_JOB | {"metadata": {"name": "a", "ownerReferences": [{}]}}], "an owner"),
+        ([OTHER_KIND | {"metadata": {"name": "a", "labels": []}}], "Make it a map"),
+        ([OTHER_KIND | {"metadata": {}}], "and a name"),
+        ([samples.JOBSET | {"metadata": {"name": "a", "ownerReferences": [OWNER]}}], "an owner"),
         ([samples.SETTINGS | {"metadata": {"name": "a", "namespace": "b"}}, samples.JOBSET], "`b`"),
     ],
 )

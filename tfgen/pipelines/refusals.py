@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from tfgen.checks.rules.hosts.lifetime import SAFE_TTL_SECONDS
-from tfgen.documents import Document, Object, dig
-from tfgen.findings import FieldPath, Finding, TfgenError, format_path
+from tfgen.documents import Document, dig
+from tfgen.findings import Finding, TfgenError
 from tfgen.phrases import described, listed, quoted
 from tfgen.pipelines.placeholders import RUN_SUFFIX, holds_input
 from tfgen.pipelines.python_source import identifier
@@ -17,19 +16,9 @@ from tfgen.workloads.results import output_names
 from tfgen.workloads.steps import STEP_ID, WHEN, step_name, when_of
 from tfgen.workloads.sweeps import Trials, sweep_name, trials_of
 
-# The fields that a pipeline reads in kinds with no schema here. `*` is any key.
-_METADATA = {"namespace": str, "labels": {"*": str}, "annotations": {"*": str}}
-_TEMPLATE = {"template": {"metadata": _METADATA}}
-_JOBSET = {"replicatedJobs": [{"name": str}], "successPolicy": {"targetReplicatedJobs": [str]}}
-_ROLES = {kind.replicas.field: {"*": _TEMPLATE} for kind in KINDS.values() if kind.replicas}
-_JOB_SPEC = _ROLES | {"runtimeRef": {"name": str}, "runPolicy": {}} | _JOBSET
-_SHAPE_NAMES: dict[type, str] = {str: "text", list: "a list", dict: "a map"}
-_SPECS: Object = dict.fromkeys(KINDS, _JOB_SPEC) | {
-    "TrainingRuntime": {"template": {"spec": _JOBSET}}
-}
-
 
 def shape_faults(document: Document) -> Iterator[Finding]:
+    """For the kinds that the checks do not know."""
     name = dig(document.data, "metadata", "name") or dig(document.data, "metadata", "generateName")
     if not (document.api_version and document.kind and isinstance(name, str)):
         message = "the document is not an object with an apiVersion, a kind and a name"
@@ -38,23 +27,11 @@ def shape_faults(document: Document) -> Iterator[Finding]:
     if not re.fullmatch(r"[\w.:-]+", name, re.ASCII):
         place = document.locate(("metadata", "name"))
         yield UNSUPPORTED.at(place, f"{quoted(name)} is not a name", "Use letters, digits and `-`.")
-    shape = {"metadata": _METADATA, "spec": _SPECS.get(document.kind, object)}
-    for path, wanted in _misshapen(document.data, shape, ()):
-        message = f"{quoted(format_path(path))} is {described(dig(document.data, *path))}"
-        yield UNSUPPORTED.at(document.locate(path), message, f"Make it {wanted}.")
-
-
-def _misshapen(value: Any, shape: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
-    wanted: Any = shape if isinstance(shape, type) else type(shape)
-    if not isinstance(value, wanted):
-        yield path, _SHAPE_NAMES[wanted]
-    elif isinstance(shape, list):
-        for index, item in enumerate(value):
-            yield from _misshapen(item, shape[0], (*path, index))
-    elif isinstance(shape, dict):
-        for key, item in value.items():
-            if item is not None:
-                yield from _misshapen(item, shape.get(key, shape.get("*", object)), (*path, key))
+    for field, wanted in ("namespace", str), ("labels", dict), ("annotations", dict):
+        if not isinstance(value := dig(document.data, "metadata", field), wanted | None):
+            message = f"{quoted(field)} is {described(value)}"
+            fix = "Make it text." if wanted is str else "Make it a map."
+            yield UNSUPPORTED.at(document.locate(("metadata", field)), message, fix)
 
 
 def work_faults(work: Work) -> Iterator[Finding]:
