@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
-from typing import Any
 
 from tfgen.documents import Object, dig
 from tfgen.findings import raise_on_errors
 from tfgen.pipelines import refusals
-from tfgen.pipelines.job_state import conditions_for, state_program
+from tfgen.pipelines.job_state import Conditions, conditions_for, state_program
 from tfgen.pipelines.loops import fold, item_labels
 from tfgen.pipelines.placeholders import Integer, StepOutput, Text
 from tfgen.pipelines.rbac import api_resource
@@ -44,6 +44,7 @@ class _Planner:
     def __init__(self, work: Work, names: RunNames) -> None:
         self._work = work
         self._names = names
+        # The names of the templates.
         self._taken = {"main", "run", "check-inputs", "results", "outputs", "finish"}
         self._kinds = {each.plain["kind"]: each.plain for each in work.per_run}
         labels = {name: KINDS[name].name_label for name, job in self._kinds.items() if is_job(job)}
@@ -84,14 +85,8 @@ class _Planner:
         """Of a step's variants in a sweep, `result` names the one that belongs to the best job."""
         for number, group in enumerate(self._work.after_step_variants, 1):
             chosen = StepOutput(f"tfgen_after_{number}", result.name)
-
-            def run(name: str, step: Resource, member: Object, chosen: StepOutput = chosen) -> Any:
-                when = When(chosen, _text(member["manifest"]["metadata"]["annotations"][STEP_ID]))
-                manifest = _with_results(member["manifest"], result.name)
-                steps = self._run(name, step, member | {"manifest": manifest})
-                return [replace(each, when=when) for each in steps]
-
-            yield from self._for_each(f"after-{step_name(group[0].plain)}", group, run)
+            name = f"after-{step_name(group[0].plain)}"
+            yield from self._for_each(name, group, partial(self._after_step, chosen))
 
     def finish(self) -> ScriptStep:
         resources = ",".join(map(_kubectl_name, self._kinds.values()))
@@ -116,7 +111,7 @@ class _Planner:
         return [Loops(name, loops, self._work.trials.parallel)]
 
     def _member(self, resource: Resource) -> Object:
-        """All that its steps need and that may differ within a loop."""
+        """What a resource's steps need to know, and may differ from one item to the next."""
         job = resource.plain
         labels = KINDS[job["kind"]].deciding_labels(job) if is_job(job) else {}
         selector = "".join(f"{key}={value}," for key, value in labels.items())
@@ -128,20 +123,24 @@ class _Planner:
     def _run(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
         """One pod where Argo's own waiting will do, and otherwise a script after it."""
         apply = self._apply(name, job, member)
-        conditions = conditions_for(job.plain["kind"], self._work)
-        if conditions and not self._work.timeout and not _needs_script(member["manifest"]):
+        if conditions := self._own_waiting(job, member):
             return [replace(apply, conditions=conditions)]
         return [apply, self._wait(name, job, member, [])]
 
+    def _own_waiting(self, job: Resource, member: Object) -> Conditions | None:
+        if self._work.timeout or _needs_script(member["manifest"]):
+            return None
+        return conditions_for(job.plain["kind"], self._work)
+
     def _only_job(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
         work = self._work
-        apply, *wait = self._run(name, job, member)
-        if not (wait or work.trainer_outputs or work.after_steps):
-            return [replace(apply, outputs=work.queries)]  # type: ignore[arg-type]
+        apply, conditions = self._apply(name, job, member), self._own_waiting(job, member)
+        if conditions and not (work.trainer_outputs or work.after_steps):
+            return [replace(apply, conditions=conditions, outputs=work.queries)]
         script = self._wait(name, job, member, work.trainer_outputs)
         queries: list[str | Text] = [word for pair in work.queries.items() for word in pair]
         script = replace(script, name="results" if work.outputs else script.name, arguments=queries)
-        return [self._apply(name, job, member), self._publishing(script)]
+        return [apply, self._publishing(script)]
 
     def _job_of_sweep(self, name: str, job: Resource, member: Object) -> list[WorkflowStep]:
         wait = self._wait(name, job, member, self._work.trainer_outputs)
@@ -154,6 +153,14 @@ class _Planner:
         gate = ScriptStep(name, "may-start", self._record_env(), outputs=["tfgen_start"])
         when = When(StepOutput("tfgen_start", name), _text("start"))
         return [gate, *(replace(each, when=when) for each in steps)]
+
+    def _after_step(
+        self, chosen: StepOutput, name: str, step: Resource, member: Object
+    ) -> list[WorkflowStep]:
+        when = When(chosen, _text(member["manifest"]["metadata"]["annotations"][STEP_ID]))
+        manifest = _with_results(member["manifest"], chosen.step)
+        steps = self._run(name, step, member | {"manifest": manifest})
+        return [replace(each, when=when) for each in steps]
 
     def _wait(self, name: str, job: Resource, member: Object, outputs: list[str]) -> ScriptStep:
         own_name = _text(member["manifest"]["metadata"]["name"])
@@ -192,8 +199,11 @@ class _Planner:
 
 
 def _needs_script(job: Object) -> bool:
-    """A retry of a resource template would start again a job that its TTL has removed. Nor can
-    it restart an evicted TFJob, or time the operator's deadline from the end of a queue."""
+    """Whether the job has a TTL, a deadline or retries.
+
+    A resource template that is retried would create again a job that its TTL has removed. It also
+    cannot restart an evicted job, or leave time in a queue out of a deadline.
+    """
     policy = dig(job, "spec", "runPolicy") or {}
     has_ttl = any("ttlSecondsAfterFinished" in each for each in (policy, job.get("spec") or {}))
     return has_ttl or any(policy.get(key) for key in ("activeDeadlineSeconds", "backoffLimit"))
