@@ -98,6 +98,9 @@ def test_a_secret_comes_from_the_environment_or_nothing_starts(run, lines, monke
     [
         ({"roles": {"worker": 5000}}, "`--set roles.worker=2`"),
         ({"roles": {"worker": 4}, "resources": {"memory": "9Ti"}}, "`--set roles.worker=2` or"),
+        ({"roles": {"worker": 1, "ps": {"resources": {"memory": "9Ti"}}}}, "roles.ps.resources."),
+        ({"command": ["python", "/no-app/train.py"]}, "`--mount /no-app=FOLDER`"),
+        ({"options": {"mounts": {"/data": "no/such/folder"}}, "storage": DATA}, "no folder"),
         ({"command": None}, "its image's own command"),
         ({"run": {"dynamicWorkers": True}}, "run.dynamicWorkers=false"),
         ({"storage": {"key": {"mode": "secret", "name": "k", "mountPath": "/k"}}}, "--mount /k="),

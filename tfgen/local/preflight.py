@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from tfgen.checks.schema.formats import parse_quantity
 from tfgen.documents import leaves
@@ -40,12 +41,14 @@ def require_runnable(objects: Sequence[Object], machine: Machine) -> None:
     # The jobs of a sweep mostly have the same ones, so each fix is shown for the first only.
     by_fix: dict[str, str] = {}
     for job in jobs:
-        for problem, fix in list(_job_obstacles(job, machine)) or _pod_obstacles(job, machine):
+        for problem, fix in _job_obstacles(job, machine):
             by_fix.setdefault(fix, problem)
     texts = [text for _, text in leaves(jobs) if isinstance(text, str)]
-    for path in machine.mounts:
+    for path, folder in machine.mounts.items():
         if not re.search(path_pattern([path]), "\n".join(texts)):
             by_fix[f"Correct or remove `--mount {path}=...`."] = f"the job has no path `{path}`"
+        elif not (folder.exists() or folder.parent.is_dir()):
+            by_fix[f"Correct `--mount {path}=...`."] = f"there is no folder {folder.parent}"
     if by_fix:
         raise LaunchError("\n".join(f"{problem}\n  fix: {fix}" for fix, problem in by_fix.items()))
 
@@ -71,14 +74,25 @@ def _job_obstacles(job: Object, machine: Machine) -> Iterator[tuple[str, str]]:
             f"{title(job)} asks for {memory / _GIB:,.1f} GiB of memory, and this machine has "
             f"{machine.memory / _GIB:,.1f} GiB"
         )
-        or_fewer = f"{fewer} or " if total > 2 else ""
-        yield problem, f"Shrink it with {or_fewer}`--set resources.memory=1Gi`."
+        or_fewer = f"{fewer} or " if max(counts.values(), default=0) > 2 else ""
+        yield problem, f"Shrink it with {or_fewer}`--set {_memory_field(pods)}=1Gi`."
     if not deciding_pods(job, pods):
         yield f"{title(job)} has no pod whose success would end it", "Add a worker."
+    yield from _pod_obstacles(job, pods, machine)
 
 
-def _pod_obstacles(job: Object, machine: Machine) -> Iterator[tuple[str, str]]:
-    for pod in planned_pods(job):
+def _memory_field(pods: Sequence[PodPlan]) -> str:
+    """Where roles differ, one has its own `resources`, which the job's do not override."""
+    by_role = {pod.role: requested_memory([pod]) for pod in pods}
+    if len(set(by_role.values())) == 1:
+        return "resources.memory"
+    return f"roles.{max(by_role, key=by_role.__getitem__)}.resources.memory"
+
+
+def _pod_obstacles(
+    job: Object, pods: Sequence[PodPlan], machine: Machine
+) -> Iterator[tuple[str, str]]:
+    for pod in pods:
         if dig(pod.main, "resources", "limits", "google.com/tpu"):
             yield f"{title(job)} needs a TPU slice", "Add `--set tpu=null`."
         for container in pod.containers:
@@ -90,6 +104,7 @@ def _pod_obstacles(job: Object, machine: Machine) -> Iterator[tuple[str, str]]:
                 )
             yield from _missing_variables(container, pod, machine)
             yield from _missing_files(container, pod, machine)
+            yield from _missing_scripts(container, pod, machine)
 
 
 def _missing_variables(
@@ -118,11 +133,27 @@ def _missing_files(container: Object, pod: PodPlan, machine: Machine) -> Iterato
             yield problem, f"Put its files in a folder, and add `--mount {path}=FOLDER`."
 
 
+def _missing_scripts(
+    container: Object, pod: PodPlan, machine: Machine
+) -> Iterator[tuple[str, str]]:
+    """A script that the command names by its path in the image."""
+    volumes = (mount_path(mount) for mount, _ in mounted_volumes(container, pod.spec))
+    places = [*machine.mounts, *volumes]
+    for word in (container.get("command") or [])[:2]:
+        is_script = re.fullmatch(r"/[\w./-]+/[\w.-]+\.(py|sh)", word)
+        if is_script and not (Path(word).exists() or any(map(Path(word).is_relative_to, places))):
+            problem = f"{quoted(word)} is in the image, and not on this machine"
+            yield problem, f"Add `--mount {Path(word).parent}=FOLDER`, with the folder that has it."
+
+
 def differences(objects: Sequence[Object], machine: Machine) -> list[str]:
     """What stands in for what, a line for each."""
     lines = [
         f"running in {machine.python}, not in the image; the run's folder is {machine.folder}",
-        *(f"{path} is {folder}" for path, folder in machine.mounts.items()),
+        *(
+            f"{path} is {folder}{'' if folder.exists() else ', which is new and starts empty'}"
+            for path, folder in machine.mounts.items()
+        ),
     ]
     for job in filter(is_job, objects):
         pods = planned_pods(job)
