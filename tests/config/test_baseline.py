@@ -93,3 +93,14 @@ def test_a_broken_baseline_is_named_and_can_be_written_again(repo, text):
     repo.write({".tfgen.yaml": "", BASELINE: text, "a.yaml": BAD_NAME})
     assert repo.findings() == [(BASELINE, "invalid-baseline", "error")]
     record(repo)
+
+
+def test_outside_git_the_new_config_goes_into_the_named_folder(repo):
+    (repo.folder / ".git").rmdir()
+    repo.write({"project/jobs/a.yaml": BAD_NAME})
+    assert "tfgen: wrote project/.tfgen.yaml\n" in record(repo, "project").stderr
+
+
+def test_a_mistyped_path_is_not_recorded(repo):
+    result = repo.tfgen("validate", "jbos", "--write-baseline")
+    assert (result.exit_code, [each.name for each in repo.folder.iterdir()]) == (1, [".git"])

@@ -1,57 +1,67 @@
 """Writes the baselines, for `tfgen validate --write-baseline`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tfgen.checks.baseline import BASELINE_NAME, Baseline, Entry
 from tfgen.config.checking import ConfiguredChecks
-from tfgen.config.lookup import CONFIG_NAME, Config, Configs, folder_of
+from tfgen.config.lookup import CONFIG_NAME, NO_CONFIG, Configs, folder_of
 from tfgen.documents import StrPath, write_atomically
-from tfgen.findings import Finding, InputError
+from tfgen.findings import Finding, InputError, TfgenError
+from tfgen.phrases import quoted
 
 
 def write_baselines(
     checks: ConfiguredChecks, findings: Sequence[Finding], paths: Sequence[StrPath]
 ) -> list[Path]:
     """Replaces the entries for `paths`, and keeps the others. Returns the files written."""
+    for path in paths:
+        if not os.path.lexists(path):
+            raise TfgenError(f"there is no {quoted(str(path))}, so no baseline was written")
+    named = [Path(os.path.realpath(each)) for each in paths]
     groups = checks.by_config(findings)
-    for config in checks.configs.found():
-        groups.setdefault(config, [])
-    written: list[Path] = []
-    for config, own in groups.items():
-        for baseline, recorded in _baselines(checks.configs, config, own, written):
-            entries = baseline.entries_for(recorded, checks.written)
-            kept = _other_entries(baseline, paths, entries)
-            if entries or baseline.file.exists():
-                baseline.write([*kept, *entries])
-                written.append(baseline.file)
+    by_baseline = {
+        each.policy.baseline: groups.get(each, [])
+        for each in checks.configs.found()
+        if each.policy.baseline
+    }
+    written = []
+    for folder, own in _by_new_config(groups.get(NO_CONFIG, []), checks.configs, named).items():
+        write_atomically(folder / CONFIG_NAME, f"baseline: {BASELINE_NAME}\n".encode())
+        written.append(folder / CONFIG_NAME)
+        by_baseline[Baseline(folder / BASELINE_NAME)] = own
+    for baseline, own in by_baseline.items():
+        entries = baseline.entries_for(own, checks.written)
+        if entries or baseline.file.exists():
+            baseline.write([*_other_entries(baseline, named, entries), *entries])
+            written.append(baseline.file)
     return written
 
 
-def _baselines(
-    configs: Configs, config: Config, findings: list[Finding], written: list[Path]
-) -> list[tuple[Baseline, list[Finding]]]:
-    """A repository that has no config gets one, which names its baseline."""
-    if config.policy.baseline:
-        return [(config.policy.baseline, findings)]
-    by_top: dict[Path, list[Finding]] = {}
+def _by_new_config(
+    findings: list[Finding], configs: Configs, named: list[Path]
+) -> dict[Path, list[Finding]]:
+    """Files with no config get one at the top of their work tree, or else in the named folder."""
+    groups = defaultdict(list)
     for each in findings:
-        by_top.setdefault(configs.top_of(folder_of(each.file)), []).append(each)
-    for top in by_top:
-        write_atomically(top / CONFIG_NAME, f"baseline: {BASELINE_NAME}\n".encode())
-        written.append(top / CONFIG_NAME)
-    return [(Baseline(top / BASELINE_NAME), own) for top, own in by_top.items()]
+        folder = folder_of(each.file).resolve()
+        top = configs.top_of(folder)
+        if not (top / ".git").exists():
+            holders = (path for path in named if folder.is_relative_to(path))
+            top = max(top, min(holders, default=top))
+        groups[top].append(each)
+    return groups
 
 
-def _other_entries(baseline: Baseline, paths: Sequence[StrPath], new: list[Entry]) -> list[Entry]:
-    checked = [Path(os.path.realpath(each)) for each in paths]
+def _other_entries(baseline: Baseline, named: list[Path], new: list[Entry]) -> list[Entry]:
     replaced = {each.file for each in new}
 
     def is_kept(entry: Entry) -> bool:
         file = Path(os.path.normpath(baseline.file.parent.resolve() / entry.file))
-        is_checked = any(map(file.is_relative_to, checked))
+        is_checked = any(map(file.is_relative_to, named))
         return not is_checked and entry.file not in replaced and file.exists()
 
     with suppress(InputError):  # a broken baseline is written anew
