@@ -37,7 +37,7 @@ def rule(
       of them whose controller looks for a named container, which is all but the MPIJob;
     - a role of such a job, as in `Job.role`, `OperatorJob.role` or `TFJob.role`;
     - a part of a workflow or an experiment: `Host`, `Workflow`, `WorkflowStep`,
-      `StepConditions` or `Trial`.
+      `StepConditions` or `Trial`; or the whole object, as `ArgoObject` or `Experiment`.
 
     With `needs`, it is called only if the subject has one of these fields, which saves time.
     """

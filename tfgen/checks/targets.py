@@ -16,7 +16,7 @@ from tfgen.workloads.kinds import KINDS
 
 NOT_AN_OBJECT = "not Kubernetes"
 _HOST_GROUPS = ("argoproj.io/", "kubeflow.org/")
-_JOB_GROUPS = ("kubeflow.org/", "jobset.x-k8s.io/")
+_SIGNS_OF_JOBS = ("kubeflow.org/", "jobset.x-k8s.io/", "${trialParameters.")
 
 
 class Target(NamedTuple):
@@ -46,10 +46,14 @@ def _targets(
 ) -> Iterator[Target]:
     document = found.document
     target = _with_schema(found, holders, neighbours)
-    contents = _contents(document) if found.may_embed else None
+    contents = _contents(found, neighbours, bool(holders)) if found.may_embed else None
     if contents is not None:
-        reading_faults = [*target.reading_faults, *contents.reading_faults]
-        yield target._replace(parts=contents.parts, reading_faults=reading_faults)
+        yield target._replace(
+            view=contents.view if target.view is None else target.view,
+            parts=contents.parts,
+            faults=[*target.faults, *contents.faults],
+            reading_faults=[*target.reading_faults, *contents.reading_faults],
+        )
         for inner in contents.objects:
             yield from _targets(inner, (document, *holders), neighbours)
         for name in contents.not_checked:
@@ -113,15 +117,15 @@ def with_job_set(target: Target) -> list[Target]:
 
 
 def _may_embed(document: Document) -> bool:
-    if document.kind == "ConfigMap":  # Katib keeps trial templates in them
+    if document.kind == "ConfigMap":
         text = str(dig(document.data, "data"))
-        return any(group in text for group in _JOB_GROUPS)
+        return any(sign in text for sign in _SIGNS_OF_JOBS)
     return document.kind not in KINDS and document.api_version.startswith(_HOST_GROUPS)
 
 
-def _contents(document: Document) -> Contents | None:
+def _contents(found: Embedded, neighbours: Neighbours, is_embedded: bool) -> Contents | None:
     # Imported here, so that a run on plain jobs does not load the rules for workflows.
     import tfgen.checks.rules.hosts  # noqa: F401 (importing them declares them)
     from tfgen.checks.embedded.host import contents_of
 
-    return contents_of(document)
+    return contents_of(found, neighbours, is_embedded)

@@ -60,6 +60,9 @@ apiVersion: kubeflow.org/v1beta1
 kind: Experiment
 metadata: {{name: ranker, namespace: ml}}
 spec:
+  objective: {{type: minimize, objectiveMetricName: loss}}
+  algorithm: {{algorithmName: random}}
+  maxTrialCount: 6
   parameters:
     - {{name: step, parameterType: double, feasibleSpace: {{min: '0.001', max: '0.1'}}}}
   trialTemplate:

@@ -5,6 +5,7 @@ import pytest
 from tests.checks.embedded.samples import EXPERIMENT, JOB, UNNAMED_JOB, findings, rules
 
 PRIMARY = "primaryContainerName: tensorflow"
+DEPTH = "{name: depth, parameterType: int, feasibleSpace: {min: '1', max: '3'}}"
 DECLARED = "- {name: rate, reference: step}"
 
 
@@ -25,7 +26,7 @@ def setting(text):
         ),
         ("katib-parameters", "`size`", {"reference: step": "reference: size"}),
         ("katib-parameters", "never uses", {"${trialParameters.rate}": "1"}),
-        ("katib-parameters", "`depth`", {"- {name: step,": "- {name: depth}\n- {name: step,"}),
+        ("katib-parameters", "`depth`", {"- {name: step,": f"- {DEPTH}\n- {{name: step,"}),
         ("placeholder-unresolved", "`rate`", {"trialParameters.rate}": "trialParameters.rait}"}),
         ("placeholder-quoted", "replicas", {"replicas: 2": "replicas: ${trialParameters.rate}"}),
         ("katib-trial-named", "name", {"kind: TFJob": "kind: TFJob\nmetadata: {name: a}"}),
@@ -107,5 +108,5 @@ def test_a_parameter_named_n_needs_quotes():
 
 
 def test_a_trials_name_is_shown_without_a_made_up_suffix():
-    [finding] = findings(EXPERIMENT, {"name: ranker": f"name: {'a' * 50}"})
+    _, finding = findings(EXPERIMENT, {"name: ranker": f"name: {'a' * 50}"})
     assert f"`{'a' * 50}-<trial>-worker-1`" in finding.message

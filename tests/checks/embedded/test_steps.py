@@ -13,7 +13,8 @@ CLEANUP = {
 LOOP = {
     "- name: train": "- name: all\n  steps:\n"
     "  - - {name: one, template: train, withItems: [1, 2], arguments: {parameters: "
-    "[{name: rate, value: '{{item}}'}]}}\n- name: train"
+    "[{name: rate, value: '{{item}}'}, {name: workers, value: 2}, {name: open, value: a}]}}\n"
+    "- name: train"
 }
 TIMED = {"resource:": "timeout: 1h\nresource:"}
 CHIEF = {"Worker:": "Chief:", "replicas: 2": "replicas: 1"}
@@ -107,8 +108,8 @@ FAULTY = [
     ),
     ("step-invalid", "`submit`", {"action: apply": "action: submit"}),
     ("step-invalid", "did you mean", {"action: apply": "action: apply\nsetOwnerRef: true"}),
-    ("step-invalid", "on the template", {"resource:": "successCondition: a\nresource:"}),
-    ("step-invalid", "not text", {"manifest: |": "manifest:"}),
+    ("step-invalid", "belongs in", {"resource:": "successCondition: a\nresource:"}),
+    ("step-invalid", "must be text", {"manifest: |": "manifest:"}),
     ("step-invalid", "second object", {"kind: TFJob": "kind: Other\n---\nkind: TFJob"}),
     ("step-invalid", "`delete` takes no", {"action: apply": "action: delete", FAILURE: ""}),
     ("step-patch-strategy", "strategic", {"action: apply": "action: patch"}),

@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from tfgen.checks.embedded.placeholders import StandIn
+from tfgen.checks.fields import Fault
+from tfgen.checks.views import Manifest
 from tfgen.documents import Document
-from tfgen.findings import FieldPath, Finding
+from tfgen.findings import FieldPath, Finding, Rule
 
 
 class Embedded(NamedTuple):
@@ -28,3 +30,6 @@ class Contents(NamedTuple):
     reading_faults: list[Finding]
     # A name for each manifest that cannot be read before a run.
     not_checked: list[str]
+    # The host itself, if its kind has a schema, and the faults of its own fields.
+    view: Manifest | None
+    faults: list[tuple[Rule, Fault]]

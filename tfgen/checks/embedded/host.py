@@ -1,4 +1,4 @@
-"""Takes a workflow, an experiment or a ConfigMap of trial templates apart for the checker."""
+"""Takes a workflow, an experiment or a ConfigMap of jobs apart for the checker."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,32 +7,60 @@ from tfgen.checks.embedded.contents import Contents, Embedded
 from tfgen.checks.embedded.katib import Trial, outdated_field
 from tfgen.checks.embedded.manifest import EmbeddedManifest
 from tfgen.checks.embedded.names import with_names_as_text
+from tfgen.checks.embedded.own_fields import with_own_fields
 from tfgen.checks.embedded.placeholders import StandIn
-from tfgen.checks.embedded.sites import find_sites
+from tfgen.checks.embedded.sites import find_sites, templated_jobs
 from tfgen.checks.embedded.step import WorkflowStep, steps_of
 from tfgen.checks.embedded.step_conditions import StepConditions
 from tfgen.checks.embedded.workflow import Workflow
-from tfgen.documents import Document, Object, dig
+from tfgen.checks.views import Neighbours
+from tfgen.documents import Object, dig
 
 UNREADABLE = "embedded manifest"
 
 
-def contents_of(document: Document) -> Contents | None:
+def contents_of(found: Embedded, neighbours: Neighbours, is_embedded: bool) -> Contents | None:
     """None if the document holds nothing to check."""
-    if not (find_sites(document.data) or steps_of(Workflow(document)) or outdated_field(document)):
+    document = with_names_as_text(found.document)
+    view, faults = with_own_fields(found._replace(document=document), neighbours, is_embedded)
+    sites, unreadable = find_sites(document.data), templated_jobs(document.data)
+    if view is None and not (faults or sites or unreadable or outdated_field(document)):
         return None
-    workflow = Workflow(with_names_as_text(document))
-    contents = Contents([("Host", document)], list(_claims(workflow)), [], [])
+    workflow = Workflow(document, neighbours)
+    parts: list[tuple[str, object]] = [("Host", found.document)]
+    if view is not None:
+        parts.append(("ArgoObject" if workflow.spec_path else "Experiment", view))
+    if view is not None and view.kind != "Workflow":  # `argo submit` can name a Workflow
+        parts.append(("Manifest", view))
     if workflow.spec_path:
-        contents.parts.append(("Workflow", workflow))
+        parts.append(("Workflow", workflow))
+    contents = Contents(parts, list(_claims(workflow)), [], [UNREADABLE] * unreadable, view, faults)
     for step in steps_of(workflow):
         _add_step(contents, step)
-    for site in find_sites(workflow.data):
-        if site.host != "argo":
-            trial = Trial(workflow.document, site)
-            contents.parts.append(("Trial", trial))
-            _add_created(contents, trial.manifest, trial.metadata, trial.stand_ins, "Workflow")
+    for site in sites:
+        if site.host == "config-map":
+            _add_stored(contents, EmbeddedManifest(document, site.path, lambda _: None))
+        elif site.host != "argo":
+            _add_trial(contents, Trial(document, site))
     return contents
+
+
+def _add_trial(contents: Contents, trial: Trial) -> None:
+    contents.parts.append(("Trial", trial))
+    # The rules about commands assume that no shell reads them.
+    trial.manifest.unknown_text.update(trial.shell_words())
+    _add_created(contents, trial.manifest, trial.metadata, trial.stand_ins, "Workflow")
+
+
+def _add_stored(contents: Contents, manifest: EmbeddedManifest) -> None:
+    """Whoever takes a job out of a ConfigMap may name it."""
+    contents.reading_faults.extend(manifest.faults)
+    if not (manifest.documents or manifest.faults):
+        contents.not_checked.append(UNREADABLE)
+    for document in manifest.documents:
+        is_named = any(dig(document.data, "metadata", key) for key in ("name", "generateName"))
+        unknown = manifest.unknown if is_named else {*manifest.unknown, ("metadata",)}
+        contents.objects.append(Embedded(document, unknown, manifest.unknown_text))
 
 
 def _claims(workflow: Workflow) -> Iterator[Embedded]:

@@ -1,13 +1,15 @@
 """Where other objects hold manifests."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from tfgen.documents import dig
 from tfgen.findings import FieldPath
+from tfgen.workloads.kinds import KINDS
 
-Host = Literal["argo", "katib", "katib-go-template"]
+Host = Literal["argo", "katib", "katib-go-template", "config-map"]
 
 _WORKFLOW_SPECS: dict[str, FieldPath] = {
     "Workflow": ("spec",),
@@ -20,6 +22,11 @@ _KATIB_SITES: list[tuple[str, Host, FieldPath]] = [
     ("Experiment", "katib-go-template", ("spec", "trialTemplate", "goTemplate", "rawTemplate")),
     ("StudyJob", "katib-go-template", ("spec", "workerSpec", "goTemplate", "rawTemplate")),
 ]
+_JOB = re.compile(rf"""(?m)^kind: *["']?({"|".join(KINDS.keys() - {"Job"})})\b""")
+# The files that `code.files` ships may include manifests that nobody applies.
+_CODE_NAME = re.compile(r"-code-[0-9a-f]{8}\b")
+# Of envsubst, Jinja and Python.
+_OTHER_PLACEHOLDER = re.compile(r"\$\{?[A-Za-z_]|\{%|%[sd(]|(?<!\{)\{\w+\}")
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ def find_sites(data: Any) -> list[Site]:
     """The places in one object that hold a manifest, of any kind."""
     kind = dig(data, "kind")
     if kind == "ConfigMap":
-        return list(_trial_templates(data))
+        return [Site(host, ("data", key)) for key, host in _stored_jobs(data) if host]
     if _group(data) == "kubeflow.org":
         return [
             Site(host, path)
@@ -46,6 +53,12 @@ def find_sites(data: Any) -> list[Site]:
         ]
     manifests = ((*path, "resource", "manifest") for path in template_paths(data))
     return [Site("argo", path) for path in manifests if isinstance(dig(data, *path), str)]
+
+
+def templated_jobs(data: Any) -> int:
+    """How many jobs a ConfigMap holds that another tool has to fill in."""
+    is_config_map = dig(data, "kind") == "ConfigMap"
+    return sum(host is None for _, host in _stored_jobs(data)) if is_config_map else 0
 
 
 def workflow_spec_path(data: Any) -> FieldPath | None:
@@ -80,15 +93,20 @@ def _item_paths(data: Any, path: FieldPath) -> list[FieldPath]:
     return [(*path, index) for index in range(len(items))] if isinstance(items, list) else []
 
 
-def _trial_templates(config_map: Any) -> Iterator[Site]:
+def _stored_jobs(config_map: Any) -> Iterator[tuple[str, Host | None]]:
+    """The key of each job in a ConfigMap, with its host if that is known."""
+    if _CODE_NAME.search(str(dig(config_map, "metadata", "name"))):
+        return
     entries = dig(config_map, "data")
     for key, text in entries.items() if isinstance(entries, dict) else ():
         if not isinstance(text, str) or "apiVersion" not in text:
             continue
         if "${trialParameters." in text and "trialTemplate" not in text:
-            yield Site("katib", ("data", key))
+            yield key, "katib"
         elif ".HyperParameters" in text and "rawTemplate" not in text:
-            yield Site("katib-go-template", ("data", key))
+            yield key, "katib-go-template"
+        elif _JOB.search(text):
+            yield key, None if _OTHER_PLACEHOLDER.search(text) else "config-map"
 
 
 def _group(data: Any) -> str:

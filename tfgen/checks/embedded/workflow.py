@@ -7,6 +7,8 @@ from typing import Any
 
 from tfgen.checks.embedded.placeholders import PLACEHOLDER, StandIn, tag_of
 from tfgen.checks.embedded.sites import call_paths, template_paths, workflow_spec_path
+from tfgen.checks.fields import Place
+from tfgen.checks.views import Neighbours
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath
 
@@ -19,8 +21,9 @@ _LONGEST_VALUE = 1000
 class Workflow:
     """A Workflow, CronWorkflow or either kind of template."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, neighbours: Neighbours | None = None) -> None:
         self.document = document
+        self.neighbours = neighbours
         self.data = document.data
         self.spec_path = workflow_spec_path(self.data) or ()
         self.spec = dig(self.data, *self.spec_path)
@@ -68,6 +71,15 @@ class Workflow:
     @cached_property
     def parameters(self) -> dict[str, Object]:
         return by_name(dig(self.spec, "arguments", "parameters"))
+
+    @property
+    def used_parameters(self) -> list[str]:
+        """The names of the workflow's arguments that its templates read."""
+        return re.findall(r"""workflow\.parameters(?:\.|\[\\?["'])([\w-]+)""", str(self.spec))
+
+    def at(self, *path: str | int) -> Place:
+        """A field of the workflow's spec."""
+        return Place(self.document, (*self.spec_path, *path))
 
     @cached_property
     def commands(self) -> list[str]:

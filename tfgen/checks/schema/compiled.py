@@ -43,6 +43,7 @@ class Schema:
         self.root = root
         self.release = release
         self.crd = crd
+        self._is_only_decoded = crd is not None and crd.is_only_decoded
         self.definitions: dict[str, Object] = {}
         self._sources = kubernetes.definitions(release)
         if crd:
@@ -75,11 +76,13 @@ class Schema:
         fields = dict(source["properties"])
         if name == self.root and "status" in fields:
             fields["status"] = {}  # the server ignores it on creation
-        if self.crd:
+        if self._is_only_decoded:
+            source = {"properties": fields}
+        elif self.crd:
             if name != self.root and "metadata" in fields:
                 fields["metadata"] = {"$ref": "TemplateMeta"}
             fields = {k: v for k, v in fields.items() if k not in self.crd.absent.get(name, ())}
-        constraints = CONSTRAINTS.get(name, {})
+        constraints = {} if self._is_only_decoded else CONSTRAINTS.get(name, {})
         if self.crd:
             constraints = {**constraints, **self.crd.constraints.get(name, {})}
         demands = {k: v.get("constraint", {}) for k, v in fields.items()} | constraints
@@ -133,7 +136,7 @@ class Schema:
     def _reference(self, name: str) -> Object:
         if name == "Quantity":
             # Unlike a built-in kind, a custom resource refuses `cpu: 0.5`.
-            number = "integer" if self.crd else "number"
+            number = "integer" if self.crd and not self._is_only_decoded else "number"
             return {"type": ["string", number], "format": "quantity", **_FORMAT_KEYWORDS["int64"]}
         if name == "IntOrString":
             return {"type": ["integer", "string"]}

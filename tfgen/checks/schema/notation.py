@@ -25,6 +25,8 @@ class Crd(NamedTuple):
     retired: Mapping[str, Mapping[str, str]]
     # By definition and field: what replaces the usual constraint on a Kubernetes type.
     constraints: Mapping[str, Mapping[str, Object]] = MappingProxyType({})
+    # True if only Go's decoder reads the Kubernetes types in it, so that just their shapes count.
+    is_only_decoded: bool = False
 
 
 def one_of(*values: str) -> Object:

@@ -44,6 +44,8 @@ _MAIN_OBJECTS = {
     *("Affinity", "PodSecurityContext", "SecurityContext"),
     *("apps.v1.DeploymentSpec", "batch.v1.JobSpec"),
 }
+# Each has the fields of a likelier place. Argo's `inline` also holds its own type.
+_UNLIKELY_HOMES = ("initContainers", "sidecars", "templateDefaults", "inline")
 _ANY = "*"
 _JSON_TYPES: dict[type, str] = {dict: "object", list: "array"}
 
@@ -223,7 +225,7 @@ def _objects_from(
         child, steps = (element, (key, _ANY)) if element else (field, (key,))
         name = definition_of(child)
         is_main = name in _MAIN_OBJECTS or (schema.crd and name in schema.crd.definitions)
-        if is_main and key != "initContainers":
+        if is_main and key not in _UNLIKELY_HOMES:
             yield from _objects_from(schema, child, (*path, *steps), False)
         elif with_every_child and not element:
             yield (*path, *steps), schema.fields_of(child)

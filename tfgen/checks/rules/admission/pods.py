@@ -101,7 +101,7 @@ def repeats(name: str, items: list[Field], keys: tuple[str, ...]) -> Faults:
         *("Probe", "LifecycleHandler", "EnvFromSource", "EnvVarSource"),
         *("DownwardAPIVolumeFile", "PodResourceClaim"),
     ),
-    reason="A probe, a hook or a source of values does exactly one thing.",
+    reason="A probe, a hook, a source of values or a Katib search takes one of several fields.",
     fix="Set exactly one of the alternatives.",
 )
 def one_of(owner: Field) -> Faults:

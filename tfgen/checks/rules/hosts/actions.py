@@ -2,13 +2,14 @@
 
 import re
 
-from tfgen.checks.embedded.step import CONDITIONS, FIELDS, JOB_KINDS, OLD_RESOURCE, WorkflowStep
+from tfgen.checks.embedded.own_fields import STEP_INVALID
+from tfgen.checks.embedded.step import CONDITIONS, JOB_KINDS, OLD_RESOURCE, WorkflowStep
 from tfgen.checks.embedded.workflow import by_name
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Fault
 from tfgen.checks.identity import OLD_API_VERSION
 from tfgen.documents import dig
-from tfgen.phrases import described, did_you_mean, listed, quoted
+from tfgen.phrases import described, listed, quoted
 from tfgen.workloads.statuses import missing_field
 
 ACTIONS = ("get", "create", "apply", "delete", "replace", "patch")
@@ -20,28 +21,13 @@ _PER_ATTEMPT = {"pod.name", "retries", "node.name"}
 _BUILT_IN_GROUP = re.compile(r"[^./]+(/.*)?|.*\.k8s\.io/.*")
 
 
-@rule(
-    "step-invalid",
-    "error",
-    on="WorkflowStep",
-    reason="A resource template takes one kubectl action on one object, and Argo refuses or "
-    "drops anything else.",
-    fix="Give `resource` an `action` and a `manifest` with one object.",
-)
+@extends(STEP_INVALID.id, on="WorkflowStep")
 def step_invalid(step: WorkflowStep) -> Faults:
-    for key in step.resource:
-        if key not in FIELDS:
-            message = f"`resource` has no field {quoted(key)}{did_you_mean(key, FIELDS)}"
-            fix = f"Use {listed(FIELDS)}; other settings go on the template."
-            yield step.at("resource", key).fault(message, fix, at_key=True)
-    for key in FIELDS:
-        if key in step.template:
-            message = f"{quoted(key)} is on the template, where Argo does not read it"
-            yield step.at(key).fault(message, "Move it under `resource`.", at_key=True)
     for key, choices in (("action", ACTIONS), ("mergeStrategy", STRATEGIES)):
         value = step.resource.get(key)
         is_needed = key == "action" and key not in step.mistaken
-        if value not in choices and "{{" not in str(value) and (value or is_needed):
+        is_text = isinstance(value, str | None)
+        if is_text and value not in choices and "{{" not in str(value) and (value or is_needed):
             message = f"{key} is {described(value)}"
             yield step.at("resource", key).fault(message, f"Use {listed(choices)}.")
     if step.action == "delete":
@@ -53,11 +39,7 @@ def step_invalid(step: WorkflowStep) -> Faults:
 
 
 def _manifest_faults(step: WorkflowStep) -> Faults:
-    manifest = step.resource.get("manifest")
-    if manifest is not None and not isinstance(manifest, str):
-        message = f"the manifest is {described(manifest)}, not text"
-        yield step.at("resource", "manifest").fault(message, "Write `manifest: |`.")
-    elif not any(step.resource.get(key) or key in step.mistaken for key in _SOURCES):
+    if not any(step.resource.get(key) or key in step.mistaken for key in _SOURCES):
         yield step.at("resource").fault("the step has no manifest", at_key=True)
     elif step.manifest and len(step.manifest.documents) > 1 and step.creates:
         message = "the manifest holds a second object, and Argo can follow only one"

@@ -3,9 +3,10 @@
 from tfgen.checks.embedded.names import mistyped_names
 from tfgen.checks.embedded.sites import call_paths, template_paths
 from tfgen.checks.embedded.workflow import Workflow, by_name
-from tfgen.checks.engine import Faults, rule
+from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Fault
 from tfgen.documents import Document, dig
+from tfgen.findings import declare_rule
 from tfgen.phrases import described, did_you_mean, quoted
 
 
@@ -23,14 +24,16 @@ def name_not_text(host: Document) -> Faults:
         yield Fault(host, path, message, f"Write `'{name}'`.")
 
 
-@rule(
+TEMPLATE_NAME = declare_rule(
     "step-template-name",
     "error",
-    on="Workflow",
     reason="Argo refuses a workflow that calls a template that does not exist, or that has two "
     "templates of one name.",
     fix="Give each template a name of its own, and call it by that name.",
 )
+
+
+@extends(TEMPLATE_NAME.id, on="Workflow")
 def template_name(workflow: Workflow) -> Faults:
     if dig(workflow.spec, "workflowTemplateRef"):
         return  # the templates are in another object

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfgen.checks.embedded.katib import Trial
+from tfgen.checks.embedded.katib import Experiment, Trial
 from tfgen.checks.embedded.placeholders import PLACEHOLDER, tag_of
 from tfgen.checks.embedded.positions import TextField
 from tfgen.checks.embedded.step import CONDITIONS, WorkflowStep
@@ -71,11 +71,13 @@ def _unresolved(step: WorkflowStep, scope: str, rest: str) -> str | None:
     return None
 
 
-@extends("placeholder-unresolved", on="Trial")
-def trial_parameter_undeclared(trial: Trial) -> Faults:
-    for path, name in trial.undeclared_parameters if trial.is_inline else ():
-        message = f"{quoted('${trialParameters.' + name + '}')} is not declared"
-        yield Fault(trial.job, path, message + did_you_mean(name, trial.parameters))
+@extends("placeholder-unresolved", on="Experiment")
+def trial_parameter_undeclared(experiment: Experiment) -> Faults:
+    declared = [each["name"].text for each in experiment.template["trialParameters"]]
+    if trial := experiment.trial:
+        for path, name in trial.undeclared_parameters:
+            message = f"{quoted('${trialParameters.' + name + '}')} is not declared"
+            yield Fault(trial.job, path, message + did_you_mean(name, declared))
 
 
 @rule(
