@@ -6,7 +6,7 @@ from tests.support.programs import REPOSITORY
 
 # A package may import only those before it.
 ORDER = [
-    *("version", "bundled", "progress", "phrases", "findings", "spelling", "limits"),
+    *("version", "bundled", "progress", "parallel", "phrases", "findings", "spelling", "limits"),
     *("library_functions", "tpu"),
     *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "config"),
     *("conversion", "migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),

@@ -7,8 +7,14 @@ from hypothesis import strategies as st
 
 from tests.generate.strategies import specs
 from tests.support.jobs import as_job_file, generated, of_kind, trainer
-from tfgen.documents import to_yaml
+from tfgen.documents import Source, parse, to_yaml
 from tfgen.findings import InputError
+from tfgen.jobfile import compose
+from tfgen.render import blanks
+from tfgen.render.blanks import FROM_JOB_FILE, rendered_jobs
+from tfgen.render.hashes import annotated
+from tfgen.render.library import LIBRARY, call_library, each_result
+from tfgen.workloads.steps import STEP_LISTS
 
 # Shrinking a failure would take minutes.
 FEW_EXAMPLES = settings(max_examples=15, phases=[Phase.generate])
@@ -17,6 +23,13 @@ OTHER = as_job_file({"image": "example.com/other:1"}, "other")
 CROWD = [as_job_file({"image": f"example.com/other:{n}"}, f"other-{n}") for n in range(7)]
 # Text that some mixin looks at.
 TELLING_TEXTS = ["true", "7", "void", "$(A)", "/tfgen/code", "--a", "example.com/a:1"]
+VARIABLES_IN_LIBRARY = sorted(
+    {
+        name
+        for file in LIBRARY.glob("**/*.libsonnet")
+        for name in re.findall(r"'([A-Z][A-Z_]{4,})'", file.read_text())
+    }
+)
 SWEPT_FIELDS = ["args.a", "env.B", "env.PYTHONPATH", "env.NVIDIA_VISIBLE_DEVICES"]
 
 
@@ -33,6 +46,11 @@ def if_valid(*job_files, **options):
 
 def named(manifests, prefix):
     return [each for each in manifests.objects if prefix in each["metadata"]["name"]]
+
+
+def without_step_ids(job):
+    """A step's id says whether all the jobs of its sweep share it."""
+    return to_yaml([annotated(job, dict.fromkeys(STEP_LISTS.values()))])
 
 
 def with_own_accounts(spec, name):
@@ -61,10 +79,24 @@ def test_a_member_of_a_sweep_is_the_job_that_its_values_give(spec, field, values
     members = of_kind(if_valid(as_job_file(spec | {"sweep": {field: values}})), "TFJob")
     for value, member in zip(values, members, strict=True):
         [only_member] = of_kind(together(as_job_file(spec | {"sweep": {field: [value]}})), "TFJob")
-        assert to_yaml([member]) == to_yaml([only_member])
+        assert without_step_ids(member) == without_step_ids(only_member)
         setting = f"{field}={value}"
         [single] = of_kind(together(as_job_file(spec), settings=[setting]), "TFJob")
         assert to_yaml([member["spec"]]) == to_yaml([single["spec"]])
+
+
+@FEW_EXAMPLES
+@given(specs, st.data())
+def test_blanks_give_what_the_library_makes_of_the_real_texts(spec, data):
+    texts = st.sampled_from([*TELLING_TEXTS, "", 'a "b"\\\n', "\ufdd00\ufdd0", "\\ufdd0", "é🙂"])
+    names = st.lists(st.sampled_from(VARIABLES_IN_LIBRARY), max_size=8, unique=True)
+    sweep = {f"env.{name}": [data.draw(texts)] for name in data.draw(names)}
+    sweep["args.a"] = data.draw(st.lists(texts, min_size=2, max_size=2, unique=True))
+    text = as_job_file(spec | {"sweep": sweep})
+    if_valid(text)
+    [document] = parse(Source("job.yaml", text))
+    jobs = [{"metadata": job.metadata, "spec": job.spec} for job in compose(document)]
+    assert to_yaml(rendered_jobs(jobs)) == to_yaml(call_library(FROM_JOB_FILE, jobs))
 
 
 def test_an_argument_after_a_switch_stays_beside_another_job():
@@ -86,3 +118,17 @@ def test_a_step_in_the_jobs_image_installs_requirements_beside_another_job():
         "fetch",
     ]
     assert named(manifests, "mnist") == together(job).objects
+
+
+def test_a_sweep_of_arguments_and_variables_is_rendered_once(monkeypatch):
+    counts = []
+
+    def counting(function, inputs):
+        counts.append(len(inputs))
+        return each_result(function, inputs)
+
+    monkeypatch.setattr(blanks, "each_result", counting)
+    sweep = {"args.rate": ["0.1", "1e-3"], "env.SEED": ["1", "2"], "gpu": [0, 1]}
+    spec = {"image": "a:1", "args": {"out": "/ckpt/${sweep.id}"}, "sweep": sweep}
+    jobs = of_kind(together(as_job_file(spec)), "TFJob")
+    assert (len({str(trainer(job)["args"]) for job in jobs}), counts) == (8, [2])

@@ -15,6 +15,7 @@ from tfgen.checks.targets import Target, targets_in, with_job_set
 from tfgen.checks.views import Neighbours
 from tfgen.documents import Document, open_lists
 from tfgen.findings import Finding
+from tfgen.parallel import in_parallel
 from tfgen.progress import tracked
 
 
@@ -37,9 +38,10 @@ def run_checks(
             neighbours.add(target.view)
     targets = [each for target in targets for each in with_job_set(target)]
 
+    found = tracked(in_parallel(_findings, targets), "Checking rules:", len(targets))
     outcomes = [
-        policy.apply(_findings(target), target.document, *target.holders)
-        for target in tracked(targets, "Checking rules:", len(targets))
+        policy.apply(findings, target.document, *target.holders)
+        for target, findings in zip(targets, found, strict=True)
     ]
     return Report(
         merge_documents(reported for reported, _ in outcomes),

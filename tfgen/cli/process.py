@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TextIO
 
+from tfgen.parallel import MAY_FORK
 from tfgen.progress import JOBS_ENDED, LISTENER
 
 _QUIET_SECONDS = 1.0
@@ -19,6 +20,7 @@ def prepare_process() -> None:
     # Manifests are millions of objects with no cycles, which the collector would scan in vain.
     gc.set_threshold(500_000, 50, 1000)
     atexit.register(gc.freeze)
+    MAY_FORK.set(True)
     if sys.stderr.isatty():
         LISTENER.set(ProgressLine(sys.stderr))
 

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 import yaml
 
 from tfgen.documents.scalars import needs_quotes
+from tfgen.parallel import in_parallel
 from tfgen.progress import tracked
 
 _MAP_START = yaml.MappingStartEvent(None, None, True, flow_style=False)
@@ -23,10 +24,7 @@ _UNSAFE_IN_BLOCK = re.compile(r"\A[\s\u200b]|[\x85\u2028\u2029]")
 
 def to_yaml(documents: Iterable[Any]) -> str:
     """A YAML stream with keys in their given order, no anchors, and text that stays text."""
-    text: str = yaml.emit(
-        _stream(documents), Dumper=yaml.CSafeDumper, allow_unicode=True, width=NO_FOLDING
-    )
-    return text
+    return "---\n".join(tracked(in_parallel(_as_yaml, list(documents)), "Writing objects:"))
 
 
 def to_json(objects: list[Any]) -> str:
@@ -39,22 +37,23 @@ def _as_list(objects: list[Any]) -> dict[str, Any]:
     return {"apiVersion": "v1", "kind": "List", "items": objects}
 
 
-def _stream(documents: Iterable[Any]) -> Iterator[yaml.Event]:
-    yield yaml.StreamStartEvent()
-    for document in tracked(documents, "Writing objects:"):
-        events: list[yaml.Event] = [yaml.DocumentStartEvent(explicit=False)]
-        _append(document, events)
-        events.append(yaml.DocumentEndEvent(explicit=False))
-        yield from events
-    yield yaml.StreamEndEvent()
+def _as_yaml(document: Any) -> str:
+    events: list[yaml.Event] = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(explicit=False)]
+    _append(document, events)
+    events += [yaml.DocumentEndEvent(explicit=False), yaml.StreamEndEvent()]
+    text: str = yaml.emit(events, Dumper=yaml.CSafeDumper, allow_unicode=True, width=NO_FOLDING)
+    return text
 
 
 def _append(value: Any, events: list[yaml.Event]) -> None:
     if isinstance(value, dict):
         events.append(_MAP_START)
         for key, item in value.items():
-            events.append(_scalar(key))
-            _append(item, events)
+            if type(item) is str:  # most are, and the call would take as long as the work
+                events += _scalar(key), _scalar(item)
+            else:
+                events.append(_scalar(key))
+                _append(item, events)
         events.append(_MAP_END)
     elif isinstance(value, list):
         events.append(_LIST_START)

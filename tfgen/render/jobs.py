@@ -9,12 +9,12 @@ from tfgen.findings import InputError
 from tfgen.jobfile import Job
 from tfgen.jobfile.compose import Mixin
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
+from tfgen.render.blanks import rendered_jobs
 from tfgen.render.hashes import HASH_NAMES
 from tfgen.render.library import LIBRARY, LibraryError, each_result
 from tfgen.render.provenance import generated_document
 from tfgen.render.user_code import JSONNET_ERROR, evaluate_user_code
 
-_FROM_SPEC = "function(job) tf.objects(tf.fromJobFile(job))"
 _MIXED = """
 local tf = import 'tfjob.libsonnet';
 local apply(job, mixin) =
@@ -30,10 +30,11 @@ _JOBS_PER_PROCESS = 20
 def render(jobs: Sequence[Job]) -> list[list[Document]]:
     """Each job's objects, in the order in which to create them."""
     inputs = [{"metadata": job.metadata, "spec": job.spec} for job in jobs]
-    rendered = _call(_FROM_SPEC, inputs, jobs)
+    rendered = _collected(rendered_jobs(inputs), jobs, "podTemplate")
     _apply_mixins(jobs, rendered)
     hashed = [n for n, job in enumerate(jobs) if dig(job.spec, "run", "naming") == "hash"]
-    renamed = _call(HASH_NAMES, [rendered[n] for n in hashed], [jobs[n] for n in hashed])
+    results = each_result(HASH_NAMES, [rendered[n] for n in hashed])
+    renamed = _collected(results, [jobs[n] for n in hashed], "mixins")
     for number, objects in zip(hashed, renamed, strict=True):
         rendered[number] = objects
     return [
@@ -75,16 +76,18 @@ def _apply_mixins(jobs: Sequence[Job], rendered: list[list[Object]]) -> None:
             rendered[span] = with_mixins(rendered[span], mixins)
 
 
-def _call(function: str, inputs: Sequence[object], jobs: Sequence[Job]) -> list[list[Object]]:
+def _collected(
+    results: Iterable[list[Object]], jobs: Sequence[Job], field: str
+) -> list[list[Object]]:
+    """The library's results. If it refuses a job and gives no fix, `field` gets the blame."""
     try:
-        return _sharing_companions(each_result(function, inputs))
+        return _sharing_companions(results)
     except LibraryError as error:
         # All else in a job has been checked by now.
         stack = jobs[error.index].stack
         if error.fix:
             place = stack.locate(("spec", "roles"))
             raise InputError([CONFLICTING_SETTINGS.at(place, str(error), error.fix)]) from None
-        field = "mixins" if function == HASH_NAMES else "podTemplate"
         message = f"the job cannot be built with this {field}: {error}"
         fix = "Keep the shape of a pod template, and a container named `tensorflow`."
         raise InputError([JSONNET_ERROR.at(stack.locate(("spec", field)), message, fix)]) from None

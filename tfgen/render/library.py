@@ -1,7 +1,6 @@
 """Runs the bundled library: a few inputs in this process, and many in several at once."""
 
 import json
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from tfgen.bundled import bundled_folder
 from tfgen.documents import Object
 from tfgen.findings import TfgenError
+from tfgen.parallel import cores
 from tfgen.progress import tracked
 from tfgen.render import fast_engine
 
@@ -17,7 +17,6 @@ LIBRARY = bundled_folder("jsonnet-lib")
 _MOST_IN_THIS_PROCESS = 6
 # The engine frees nothing until a call ends, and a job leaves 1 to 2 MB.
 _BATCH_SIZE = 40
-_PROCESSES = min(os.cpu_count() or 1, 4)
 
 
 class LibraryError(TfgenError):
@@ -63,7 +62,7 @@ def _answers(function: str, batches: list[Sequence[Any]]) -> Iterator[str | None
     if sum(map(len, batches)) > _MOST_IN_THIS_PROCESS:
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(_PROCESSES) as threads:
+        with ThreadPoolExecutor(cores()) as threads:
             yield from threads.map(lambda batch: _in_new_process(function, batch), batches)
     elif batches:
         try:
