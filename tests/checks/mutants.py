@@ -5,6 +5,8 @@ import itertools
 import random
 from pathlib import Path
 
+from tests.checks.kinds.jobs import train_job
+from tfgen.checks.schema.trainer import RUNTIME_KINDS
 from tfgen.documents import dig, read
 
 SEED_FILES = sorted(Path(__file__).with_name("seeds").glob("*.yaml"))
@@ -23,6 +25,18 @@ TEXTS = [
 def mutants(count, seed=0, kind="TFJob"):
     """Pairs of a description and a job."""
     return itertools.islice(_endless_mutants(random.Random(seed), SEEDS[kind]), count)
+
+
+def with_partner(kind, manifest):
+    """A TrainJob and a runtime make a job only together."""
+    if kind == "TrainJob":
+        return [SEEDS["TrainingRuntime"][0], manifest]
+    if kind in RUNTIME_KINDS:
+        job = train_job("numNodes: 3", reference=f"kind: {kind}")
+        name = dig(manifest, "metadata", "name")
+        job["spec"]["runtimeRef"]["name"] = name if isinstance(name, str) else "team"
+        return [manifest, job]
+    return [manifest]
 
 
 def _endless_mutants(chance, seeds):

@@ -8,10 +8,9 @@ import copy
 import secrets
 
 from tests.support.cluster.client import collection_path, eventually
+from tfgen.checks.schema.trainer import RUNTIME_KINDS
 from tfgen.documents import dig
 from tfgen.workloads.kinds import KINDS, replica_specs
-
-RUNTIME_KINDS = ("TrainingRuntime", "ClusterTrainingRuntime")
 
 
 class Oracle:

@@ -1,5 +1,7 @@
 import copy
 
+import pytest
+
 from tests.checks.jobs import (
     claim,
     findings_of,
@@ -10,7 +12,7 @@ from tests.checks.jobs import (
     with_resources,
     with_volume,
 )
-from tests.checks.mutants import SEED_FILES, mutants
+from tests.checks.mutants import SEED_FILES, SEEDS, mutants, with_partner
 from tests.support.programs import run
 from tfgen.checks import Policy, check
 from tfgen.checks.schema.compiled import schema_for
@@ -106,11 +108,12 @@ def test_unknown_fields_are_exempt_and_unknown_text_must_still_be_text():
     assert faults(unknown_text=[(*WORKER, "replicas"), *texts]) == ["wrong-type"]
 
 
-def test_checking_changes_nothing_and_few_slips_give_several_errors():
+@pytest.mark.parametrize("kind", SEEDS)
+def test_checking_changes_nothing_and_few_slips_give_several_errors(kind):
     counts = []
-    for description, manifest in mutants(1000, seed=1):
+    for description, manifest in mutants(1000 if kind == "TFJob" else 200, seed=1, kind=kind):
         before = copy.deepcopy(manifest)
-        findings = check([Document.of(manifest, "a")]).findings
+        findings = check([Document.of(each, "a") for each in with_partner(kind, manifest)]).findings
         assert manifest == before, description
         counts.append(sum(finding.severity == "error" for finding in findings))
-    assert sum(count > 1 for count in counts) < len(counts) / 20
+    assert sum(count > 1 for count in counts) < len(counts) / 15

@@ -9,11 +9,10 @@ import re
 import pytest
 
 from tests.checks.examples import REFUSED
-from tests.checks.kinds.jobs import train_job
-from tests.checks.mutants import SEEDS, mutants
-from tests.checks.oracle import RUNTIME_KINDS, Oracle
+from tests.checks.mutants import SEEDS, mutants, with_partner
+from tests.checks.oracle import Oracle
 from tfgen.checks import check
-from tfgen.documents import Document, dig
+from tfgen.documents import Document
 
 COUNT = int(os.environ.get("TFGEN_MUTANTS", "60"))
 SEED = int(os.environ.get("TFGEN_SEED", "0"))
@@ -30,18 +29,6 @@ MISSING = re.compile(r"no PriorityClass with name|RuntimeClass .* not found|must
 @pytest.fixture
 def oracle(live, cluster):
     return Oracle(live, cluster)
-
-
-def with_partner(kind, manifest):
-    """A TrainJob and a runtime make a job only together."""
-    if kind == "TrainJob":
-        return [SEEDS["TrainingRuntime"][0], manifest]
-    if kind in RUNTIME_KINDS:
-        job = train_job("numNodes: 3", reference=f"kind: {kind}")
-        name = dig(manifest, "metadata", "name")
-        job["spec"]["runtimeRef"]["name"] = name if isinstance(name, str) else "team"
-        return [manifest, job]
-    return [manifest]
 
 
 def findings_of(objects):

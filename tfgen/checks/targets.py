@@ -113,7 +113,9 @@ def with_job_set(target: Target) -> list[Target]:
     job_set.neighbours.jobs.append(job_set)
     schema = schema_for(KINDS["JobSet"].api_version, "JobSet", job_set.neighbours.release)
     holders = (job_set.runtime.document, *target.holders)
-    return [target, Target(target.document, holders, schema, job_set, stand_ins=target.stand_ins)]
+    made = Target(target.document, holders, schema, job_set, stand_ins=target.stand_ins)
+    unseen = made._replace(view=None, not_checked_as="runtime of a TrainJob")
+    return [target, made] if target.view.runtime is not None else [target, made, unseen]
 
 
 def _may_embed(document: Document) -> bool:

@@ -1,24 +1,63 @@
-"""The statuses that training-operator v1.9 writes as a TFJob runs, to try conditions on."""
+"""The status of each kind, and how training-operator v1.9 changes it as a job runs."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfgen.phrases import did_you_mean, listed, quoted
+from tfgen.workloads.kinds import KINDS, replica_layout, replica_specs
 from tfgen.workloads.objects import Object, dig
 
-ROLES = ("Chief", "Evaluator", "Master", "PS", "Worker")
-# The fields of a status. `*` is a role and `#` an index.
-_STATUS_FIELDS: Object = {
-    "conditions": {
-        "#": dict.fromkeys(
-            ("type", "status", "reason", "message", "lastUpdateTime", "lastTransitionTime")
-        )
+
+def _list_of(*names: str) -> Object:
+    return {"#": dict.fromkeys(names)}
+
+
+class _Status(NamedTuple):
+    # `*` is a role and `#` an index.
+    fields: Object
+    condition_types: tuple[str, ...]
+
+
+_CONDITION = ("type", "status", "reason", "message", "lastTransitionTime")
+_JOB_COUNTS = _list_of("name", "ready", "succeeded", "failed", "active", "suspended", "jobRestarts")
+_OPERATOR_STATUS = _Status(
+    {
+        "conditions": _list_of(*_CONDITION, "lastUpdateTime"),
+        "replicaStatuses": {
+            "*": dict.fromkeys(("active", "succeeded", "failed", "selector", "labelSelector"))
+        },
+        **dict.fromkeys(("startTime", "completionTime", "lastReconcileTime")),
     },
-    "replicaStatuses": {
-        "*": dict.fromkeys(("active", "succeeded", "failed", "selector", "labelSelector"))
-    },
-    **dict.fromkeys(("startTime", "completionTime", "lastReconcileTime")),
+    ("Created", "Running", "Restarting", "Suspended", "Succeeded", "Failed"),
+)
+_STATUSES = {
+    **{kind: _OPERATOR_STATUS for kind, row in KINDS.items() if row.replicas},
+    "JobSet": _Status(
+        {
+            "conditions": _list_of(*_CONDITION, "observedGeneration"),
+            "replicatedJobsStatus": _JOB_COUNTS,
+            **dict.fromkeys(("terminalState", "restarts", "restartsCountTowardsMax")),
+        },
+        (
+            *("Completed", "Failed", "Suspended", "RestartingJobSet"),
+            *("StartupPolicyInProgress", "StartupPolicyCompleted"),
+        ),
+    ),
+    "TrainJob": _Status(
+        {
+            "conditions": _list_of(*_CONDITION, "observedGeneration"),
+            "jobsStatus": _JOB_COUNTS,
+            "trainerStatus": {
+                "metrics": _list_of("name", "value"),
+                **dict.fromkeys(
+                    ("progressPercentage", "estimatedRemainingSeconds", "lastUpdatedTime")
+                ),
+            },
+        },
+        ("Complete", "Failed", "Suspended"),
+    ),
 }
 _RETIRED = {
     "status.tfReplicaStatuses": "status.replicaStatuses",
@@ -37,18 +76,24 @@ class JobShape:
     restarted_roles: tuple[str, ...] = ()
     has_limit: bool = False
     may_be_suspended: bool = False
+    kind: str = "TFJob"
 
     @classmethod
     def of(cls, job: Any) -> "JobShape":
-        specs = dig(job, "spec", "tfReplicaSpecs")
-        written = {k.lower(): v for k, v in specs.items()} if isinstance(specs, dict) else {}
-        roles = {role: written[role.lower()] for role in ROLES if role.lower() in written}
+        """For a job with a map of roles."""
+        kind, layout = job["kind"], replica_layout(job["kind"])
+        assert layout is not None
+        written = {role.lower(): spec for role, spec in replica_specs(job).items()}
+        roles = {r: written[r.lower()] for r in sorted(layout.roles) if r.lower() in written}
         counts = {role: dig(spec, "replicas") for role, spec in roles.items()}
         policy = dig(job, "spec", "runPolicy")
-        restarted = [r for r in roles if dig(roles[r], "restartPolicy") not in (None, "Never")]
+        default = layout.default_restart_policy
+        restarted = [r for r in roles if (dig(roles[r], "restartPolicy") or default) != "Never"]
+        # A TFJob ends with worker 0 by default, and an elastic PyTorchJob with any worker.
+        needs_all = kind != "TFJob" and dig(job, "spec", "elasticPolicy") is None
         return cls(
             {role: count if isinstance(count, int) else 1 for role, count in counts.items()},
-            dig(job, "spec", "successPolicy") == "AllWorkers",
+            needs_all or dig(job, "spec", "successPolicy") == "AllWorkers",
             tuple(restarted),
             bool(dig(policy, "activeDeadlineSeconds"))
             or (bool(restarted) and dig(policy, "backoffLimit") is not None),
@@ -56,6 +101,7 @@ class JobShape:
                 dig(policy, "suspend")
                 or dig(job, "metadata", "labels", "kueue.x-k8s.io/queue-name")
             ),
+            kind,
         )
 
     @property
@@ -92,7 +138,7 @@ class Run:
 
     def _status(self, counts: dict[str, dict[str, int]]) -> Object:
         conditions = [
-            {"type": name, "status": status, "reason": f"TFJob{name}"}
+            {"type": name, "status": status, "reason": f"{self.shape.kind}{name}"}
             for name, status in self._conditions.items()
         ]
         by_role = {
@@ -104,24 +150,33 @@ class Run:
         return status | ({"completionTime": _TIME} if has_ended else {})
 
 
-def missing_field(key: str, roles: Collection[str] | None) -> str | None:
-    """Why a TFJob with these roles never has the dotted field, if it does not."""
-    fields = {"status": _STATUS_FIELDS}
-    steps = key.split(".")
-    if steps[0] in ("apiVersion", "kind", "metadata", "spec"):
+def missing_field(key: str, roles: Collection[str] | None, kind: str = "TFJob") -> str | None:
+    """Why a job of this kind, with these roles, never has the dotted field, if it does not."""
+    steps, layout = key.split("."), replica_layout(kind)
+    if steps[0] in ("apiVersion", "kind", "metadata", "spec") or kind not in _STATUSES:
         return None
+    fields = {"status": _STATUSES[kind].fields}
+    roles = roles or sorted(layout.roles if layout else ())
     for depth, step in enumerate(steps):
         so_far = ".".join(steps[: depth + 1])
-        if so_far in _RETIRED:
+        if so_far in _RETIRED and layout:
             return f"{quoted(so_far)} is from an old API; v1 has {quoted(_RETIRED[so_far])}"
-        if "*" in fields and step not in (roles or ROLES):
-            return f"the status lists {listed(roles or ROLES, 'and')}, and no {quoted(step)}"
+        if "*" in fields and step not in roles:
+            return f"the status lists {listed(roles, 'and')}, and no {quoted(step)}"
         if "#" in fields and not step.isdigit():
-            return f"`status.conditions` is a list, with no entry {quoted(step)}"
+            return f"{quoted('.'.join(steps[:depth]))} is a list, with no entry {quoted(step)}"
         name = "*" if "*" in fields else "#" if "#" in fields else step
         if name not in fields:
-            return f"a TFJob has no {quoted(so_far)}{did_you_mean(step, fields)}"
+            return f"a {kind} has no {quoted(so_far)}{did_you_mean(step, fields)}"
         fields = fields[name] or {}
+    return None
+
+
+def unknown_state(key: str, values: Collection[str], kind: str) -> str | None:
+    """Why a field that names the state of a job never has one of these values, if it does not."""
+    names_state = re.fullmatch(r"status\.(conditions\.\d+\.type|terminalState)", key)
+    if names_state and kind in _STATUSES and not {*values} & {*_STATUSES[kind].condition_types}:
+        return f"a {kind} ends as `{KINDS[kind].success}` or `Failed`, never as {listed(values)}"
     return None
 
 

@@ -72,10 +72,6 @@ class WorkflowStep:
         return is_job({"apiVersion": self.target.api_version, "kind": self.target.kind})
 
     @property
-    def is_on_current_tfjob(self) -> bool:
-        return self.target.kind == "TFJob" and self.is_on_current_job
-
-    @property
     def is_inline(self) -> bool:
         return self.path[-1] == "inline"
 
@@ -89,8 +85,9 @@ class WorkflowStep:
 
     @property
     def known_roles(self) -> list[str] | None:
-        """The TFJob's roles as its status spells them, if the manifest shows them all."""
-        roles = list(JobShape.of(self.target.data).replicas) if self.creates else []
+        """The job's roles as its status spells them, if the manifest shows them all."""
+        has_roles = self.creates and replica_specs(self.target.data)
+        roles = list(JobShape.of(self.target.data).replicas) if has_roles else []
         return roles if roles and len(roles) == len(replica_specs(self.target.data)) else None
 
     @property

@@ -10,7 +10,8 @@ from tfgen.checks.embedded.step import CONDITIONS, WorkflowStep
 from tfgen.checks.fields import Fault
 from tfgen.phrases import quoted
 from tfgen.workloads.conditions import Clause, ConditionError, parse_condition, verdict
-from tfgen.workloads.statuses import JobShape, Run, missing_field, possible_runs
+from tfgen.workloads.kinds import replica_layout
+from tfgen.workloads.statuses import JobShape, Run, missing_field, possible_runs, unknown_state
 
 SUCCESS, FAILURE = CONDITIONS
 # From the gravest to the mildest.
@@ -41,13 +42,24 @@ class StepConditions:
 
     @cached_property
     def missing_fields(self) -> dict[str, str]:
-        """By condition, why the job's status never has a field that the condition reads."""
+        """By condition, why the job's status never has a field or a state that it reads."""
         found = {}
-        for key, clauses in self.clauses.items() if self.step.is_on_current_tfjob else ():
-            reasons = (missing_field(clause.key, self.step.known_roles) for clause in clauses)
+        kind = self.step.target.kind
+        for key, clauses in self.clauses.items() if self.step.is_on_current_job else ():
+            reasons = [missing_field(c.key, self.step.known_roles, kind) for c in clauses]
+            states = [unknown_state(c.key, c.values, kind) for c in clauses if c.operator == "in"]
+            # Success needs every clause, and failure only one.
+            if key == SUCCESS or (len(states) == len(clauses) and all(states)):
+                reasons += states
             if reason := next(filter(None, reasons), None):
                 found[key] = reason
         return found
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether tfgen knows every status that the kind goes through."""
+        layout = replica_layout(self.step.target.kind)
+        return self.step.is_on_current_job and layout is not None and layout.container is not None
 
     def faults(self, flaw: Flaw) -> Iterator[Fault]:
         """Only the gravest flaw gives a fault, since one fix mends them all."""
@@ -65,7 +77,7 @@ class StepConditions:
 
     def _can_be_simulated(self) -> bool:
         step = self.step
-        if not step.is_on_current_tfjob or self.missing_fields or len(self.clauses) < 2:
+        if not self.is_modelled or self.missing_fields or len(self.clauses) < 2:
             return False
         clauses = self.clauses[SUCCESS] + self.clauses[FAILURE]
         if not self.clauses[SUCCESS] or not all(_MODELLED.fullmatch(c.key) for c in clauses):
@@ -85,7 +97,8 @@ class _Simulation:
         self._step = step
         self._success = success
         self._failure = failure
-        shape = JobShape.of(step.target.data) if step.known_roles else JobShape({"Worker": 1})
+        shape = JobShape({"Worker": 1}, kind=step.target.kind)
+        shape = JobShape.of(step.target.data) if step.known_roles else shape
         self._runs = list(possible_runs(shape))
 
     def flaws(self) -> Iterator[tuple[Flaw, str, str]]:

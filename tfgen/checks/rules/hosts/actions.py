@@ -158,7 +158,11 @@ def output_query(step: WorkflowStep) -> Faults:
             yield place.fault(f"the output {quoted(name)} reads a file, and the step has none")
         elif path and "{" not in str(path):
             yield place.fault(f"the jsonPath {quoted(path)} has no braces, so it is plain text")
-        elif field and step.is_on_current_tfjob and (reason := missing_field(field[1], None)):
+        elif (
+            field
+            and step.is_on_current_job
+            and (reason := missing_field(field[1], None, step.target.kind))
+        ):
             yield place.fault(f"the output {quoted(name)} is always empty: {reason}")
 
 

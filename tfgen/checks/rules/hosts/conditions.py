@@ -3,8 +3,16 @@
 from tfgen.checks.embedded.step_conditions import FAILURE, SUCCESS, StepConditions
 from tfgen.checks.engine import Faults, rule
 from tfgen.workloads.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
+from tfgen.workloads.kinds import KINDS
 
 USE_THE_PAIR = f"Use `{SUCCESS}: {SUCCESS_CONDITION}` with `{FAILURE}: {FAILURE_CONDITION}`."
+_FIXES = {
+    **{kind: USE_THE_PAIR for kind, row in KINDS.items() if row.replicas},
+    "JobSet": f"Use `{SUCCESS}: status.terminalState==Completed` with "
+    f"`{FAILURE}: status.terminalState==Failed`.",
+    "TrainJob": f"Use `{SUCCESS}: status.conditions.0.type==Complete` with `{FAILURE}: "
+    "status.conditions.0.type==Failed`. For a job that is queued, use `tfgen pipeline`.",
+}
 
 
 @rule(
@@ -17,7 +25,7 @@ USE_THE_PAIR = f"Use `{SUCCESS}: {SUCCESS_CONDITION}` with `{FAILURE}: {FAILURE_
 )
 def syntax(conditions: StepConditions) -> Faults:
     step = conditions.step
-    fix = USE_THE_PAIR if step.target.kind == "TFJob" else None
+    fix = _FIXES.get(step.target.kind)
     for key, message in conditions.syntax_errors.items():
         yield step.at("resource", key).fault(message, fix)
 
@@ -26,13 +34,14 @@ def syntax(conditions: StepConditions) -> Faults:
     "step-condition-never-matches",
     "error",
     on="StepConditions",
-    reason="The operator never writes a status that meets the condition, so the step waits for "
-    "ever.",
+    reason="The controller never writes a status that meets the condition, so the step waits "
+    "for ever.",
     fix=USE_THE_PAIR,
 )
 def never_matches(conditions: StepConditions) -> Faults:
     for key, reason in conditions.missing_fields.items():
-        yield conditions.step.at("resource", key).fault(f"{key} cannot work: {reason}")
+        fix = _FIXES.get(conditions.step.target.kind)
+        yield conditions.step.at("resource", key).fault(f"{key} cannot work: {reason}", fix)
     yield from conditions.faults("never matches")
 
 
@@ -60,8 +69,7 @@ def does_not_wait(conditions: StepConditions) -> Faults:
     step = conditions.step
     if conditions.clauses.get(SUCCESS) == [] and step.starts_job and not step.is_awaited_later:
         message = f"with no {SUCCESS} the step succeeds as soon as the {step.target.kind} exists"
-        fix = None if step.target.kind == "TFJob" else f"Add a `{SUCCESS}` and a `{FAILURE}`."
-        yield step.at("resource").fault(message, fix, at_key=True)
+        yield step.at("resource").fault(message, _FIXES[step.target.kind], at_key=True)
     yield from conditions.faults("does not wait")
 
 
@@ -74,7 +82,13 @@ def does_not_wait(conditions: StepConditions) -> Faults:
     fix=USE_THE_PAIR,
 )
 def misses_failure(conditions: StepConditions) -> Faults:
-    return conditions.faults("misses failure")
+    step, clauses = conditions.step, conditions.clauses
+    has_only_success = clauses.get(SUCCESS) and clauses.get(FAILURE) == []
+    is_judged = conditions.is_modelled or conditions.missing_fields
+    if has_only_success and step.starts_job and step.is_on_current_job and not is_judged:
+        message = f"with no {FAILURE} the step does not fail when the {step.target.kind} does"
+        yield step.at("resource", SUCCESS).fault(message, _FIXES[step.target.kind])
+    yield from conditions.faults("misses failure")
 
 
 @rule(

@@ -96,7 +96,8 @@ def unknown_role(job: JobSet, name: Field) -> Faults:
 )
 def invalid_dependency(role: ReplicatedJob) -> Faults:
     dependencies = role["dependsOn"]
-    later = [other.name for other in role.job.roles if other.key >= role.key]
+    names = [other.name for other in role.job.roles]
+    later = {*names[role.key :]} - {*names[: role.key]}
     for name in (each["name"] for each in dependencies):
         if name.text in later:
             yield name.fault(f"{quoted(name.text)} does not come before {quoted(role.name)}")
@@ -144,17 +145,20 @@ def invalid_coordinator(job: JobSet) -> Faults:
     fix="Name the template like a mount, and give it no volume and no namespace.",
 )
 def invalid_claim_template(job: JobSet) -> Faults:
+    mounted = {name.text for role in job.roles for name in role.pod.mounted_names()}
+    volumes = [volume["name"] for role in job.roles for volume in role.pod["volumes"]]
+    # A mount without a volume is likely meant for the template, and is reported already.
+    is_settled = mounted <= {*job.added_volumes, *(volume.text for volume in volumes)}
     for metadata in (claim["metadata"] for claim in job.claim_templates):
         name = metadata["name"]
         if metadata["namespace"]:
             yield metadata["namespace"].fault("a claim template cannot have a namespace")
-        if not FORMATS["dns-label"].accepts(name.text):
+        if is_settled and not FORMATS["dns-label"].accepts(name.text):
             yield name.fault(f"{quoted(name.text)} cannot name a claim and its volume")
-        elif name.text not in [use.text for role in job.roles for use in role.pod.mounted_names()]:
+        elif is_settled and name.text not in mounted:
             yield name.fault(f"no container mounts the claim template {quoted(name.text)}")
-        for volume in (volume for role in job.roles for volume in role.pod["volumes"]):
-            if volume["name"].value == name.value:
-                yield volume["name"].fault(f"a claim template is also named {quoted(name.text)}")
+        for volume in (each for each in volumes if each.value == name.value):
+            yield volume.fault(f"a claim template is also named {quoted(name.text)}")
 
 
 @rule(

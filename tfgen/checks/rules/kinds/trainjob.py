@@ -169,9 +169,10 @@ def no_image(role: ReplicatedJob) -> Faults:
 )
 def trainer_host_name(job: TrainJobSet) -> Faults:
     role, network = job.trainer_role, job.set_spec["network"]
-    if job.runtime.framework not in _FIXED_HOST or role is None or role.trainer is None:
+    trainer = None if role is None else role.pod.container(NODE)
+    if job.runtime.framework not in _FIXED_HOST or role is None or trainer is None:
         return
-    is_own = has_own_rendezvous(role.trainer) or role.trainer.variable("JAX_COORDINATOR_ADDRESS")
+    is_own = has_own_rendezvous(trainer) or trainer.variable("JAX_COORDINATOR_ADDRESS")
     if role.replicas < 2 or is_own or not job.train_job.trainer.is_set:
         return
     if role.name != NODE:
