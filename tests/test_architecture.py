@@ -10,7 +10,7 @@ ORDER = [
     *("library_functions", "tpu"),
     *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "config"),
     *("conversion", "migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),
-    *("api", "hosts", "cli", "__main__"),
+    *("changes", "api", "hosts", "cli", "__main__"),
 ]
 MODULES = {
     ".".join(file.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): file
@@ -58,6 +58,7 @@ def test_the_public_api_is_what_was_promised():
     results = ["ImportedJob", "JobResult", "Manifests", "MigratedFile", "Outcome", "Pipeline"]
     faults = ["Finding", "InputError", "JobFailedError", "Report", "TfgenError"]
     functions += ["cluster_snapshot", "delete", "list_jobs", "logs", "results", "status"]
-    results += ["Deletion", "JobStatus"]
+    functions += ["diff"]
+    results += ["Change", "Deletion", "Diff", "JobStatus"]
     assert set(tfgen.__all__) == {"__version__", *functions, *results, *faults}
     assert all(getattr(tfgen, name).__doc__ for name in tfgen.__all__)

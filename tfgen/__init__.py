@@ -12,6 +12,9 @@ from tfgen.version import __version__
 if TYPE_CHECKING:
     from tfgen.api.delete import Deletion as Deletion
     from tfgen.api.delete import delete as delete
+    from tfgen.api.diff import Change as Change
+    from tfgen.api.diff import Diff as Diff
+    from tfgen.api.diff import diff as diff
     from tfgen.api.generate import Manifests as Manifests
     from tfgen.api.generate import generate as generate
     from tfgen.api.import_job import ImportedJob as ImportedJob
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "tfgen.api.generate": ("generate", "Manifests"),
     "tfgen.api.validate": ("validate", "Report"),
+    "tfgen.api.diff": ("diff", "Diff", "Change"),
     "tfgen.api.migrate": ("migrate_files", "MigratedFile"),
     "tfgen.api.import_job": ("import_job", "ImportedJob"),
     "tfgen.api.pipeline": ("pipeline", "Pipeline"),

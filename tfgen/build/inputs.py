@@ -1,5 +1,6 @@
 """All that one build starts from."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -77,6 +78,36 @@ def load(
     return inputs
 
 
+def load_version(
+    given: Sequence[Input], overlays: Sequence[Input], settings: Settings, root: StrPath | None
+) -> Inputs:
+    """One side of a comparison. Unlike `load`, it takes a rendered folder, or nothing at all."""
+    reader = Reader(root)
+    documents = []
+    for one in given:
+        is_folder = isinstance(one, str | os.PathLike) and os.path.isdir(one)  # noqa: PTH112
+        for each in reader.read(one):
+            is_foreign = not (each.api_version or each.kind or _is_kustomization(each))
+            if not (each.kind == VALIDATOR or _is_index(each) or (is_folder and is_foreign)):
+                documents.append(each)
+    reader.errors.findings += [fault for each in documents for fault in _unbuildable(each)]
+    return Inputs.of(documents, overlays, settings, reader)
+
+
+def _is_index(document: Document) -> bool:
+    """A kustomization that only lists files beside it, as that of a rendered folder does."""
+    if not _is_kustomization(document) or not isinstance(document.data, dict):
+        return False
+    files = document.data.get("resources") or []
+    is_plain = document.data.keys() <= {"apiVersion", "kind", "resources"}
+    return is_plain and isinstance(files, list) and all("/" not in str(each) for each in files)
+
+
+def _is_kustomization(document: Document) -> bool:
+    is_named_so = document.source and Path(document.source.name).name in KUSTOMIZATIONS
+    return bool(is_named_so) or document.api_version.startswith("kustomize.config.k8s.io/")
+
+
 def _layers(settings: Settings) -> list[Layer]:
     if not isinstance(settings, Mapping):
         return list(map(parse_setting, [settings] if isinstance(settings, str) else settings))
@@ -89,8 +120,7 @@ def _layers(settings: Settings) -> list[Layer]:
 
 
 def _unbuildable(document: Document) -> Iterator[Finding]:
-    is_named_so = document.source and Path(document.source.name).name in KUSTOMIZATIONS
-    if is_named_so or document.api_version.startswith("kustomize.config.k8s.io/"):
+    if _is_kustomization(document):
         command = f"kustomize build --enable-alpha-plugins --enable-exec {document.folder}"
         fix = f"Name the job files, or run `{command} | tfgen generate -`."
         yield INVALID_SETTING.at(document.locate(), "a kustomization is Kustomize's to build", fix)

@@ -12,7 +12,7 @@ from tfgen.version import __version__
 TASKS = {
     "Write a job": ("init", "explain", "generate", "pipeline", "overlay"),
     "Train": ("run", "submit", "list", "status", "logs", "results", "delete", "wait"),
-    "Check and update a repository": ("validate", "migrate", "import", "cluster"),
+    "Check and update a repository": ("validate", "diff", "migrate", "import", "cluster"),
     "Plug into Kustomize, Helm and Argo CD": ("install", "post-render", "argocd"),
 }
 COMMANDS = tuple(name for names in TASKS.values() for name in names)

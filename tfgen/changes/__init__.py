@@ -1,0 +1,1 @@
+"""What applying one set of manifests over another would do."""
