@@ -4,16 +4,10 @@ import pytest
 
 import tfgen
 from tests.support.jobs import job_text, overlay_text
-from tests.support.programs import run
+from tests.support.programs import commit, run
 from tests.support.programs import tfgen as command
 
 JOB = job_text("run: {naming: hash}\ncode: {files: [../train.py]}\ncommand: [python, train.py]")
-
-
-def commit(folder):
-    identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
-    for arguments in [("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "Change")]:
-        run("git", *arguments, cwd=folder, check=True)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from tests.hosts.kit import FLAGS, OVERLAYS, loaded
 from tests.support.operator import refusals
-from tests.support.programs import REPOSITORY, program, run, tfgen
+from tests.support.programs import REPOSITORY, commit, program, run, tfgen
 
 EXAMPLE = REPOSITORY / "examples/gitops"
 WORKFLOW = ".github/workflows/manifests.yaml"
@@ -17,14 +17,15 @@ def repository(tmp_path):
     return tmp_path / "my repository"
 
 
-def run_workflow(repository, environment):
+def run_workflow(repository, environment, **pull_request):
     """Its steps after the installation, until one fails."""
     program("kustomize")
     [workflow] = loaded((repository / WORKFLOW).read_text())
     steps = workflow["jobs"]["check"]["steps"]
-    script = "\n".join(step["run"] for step in steps if "run" in step and "env" not in step)
+    steps = [step for step in steps if "run" in step and "pip install" not in step["run"]]
+    script = "\n".join(step["run"] for step in steps if pull_request or "if" not in step)
     shell = "bash", "-e", "-o", "pipefail", "-c"
-    return run(*shell, script, cwd=repository, env={"ENVIRONMENT": environment})
+    return run(*shell, script, cwd=repository, env={"ENVIRONMENT": environment, **pull_request})
 
 
 @pytest.mark.golden
@@ -61,6 +62,37 @@ def test_the_workflow_passes_a_new_repository_and_fails_a_stale_one(repository, 
     result = run_workflow(repository, environment)
     assert result.returncode == 1
     assert "out of date" in result.stderr
+
+
+def test_the_workflow_annotates_the_job_file(repository):
+    job = repository / "base/jobs/mnist.yaml"
+    job.write_text(job.read_text().replace("memory: 8Gi", "memory: 8GB"))
+    result = run_workflow(repository, "prod")
+    assert result.returncode == 1
+    assert result.stdout.startswith("::error file=base/jobs/mnist.yaml,line=10,")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "row"),
+    [
+        ("epochs: 10", "epochs: 20", 0, "**retrain** | `TFJob ml-prod/mnist` | `args.epochs 10 ->"),
+        (
+            "size: 100Gi",
+            "size: 50Gi",
+            1,
+            "**refused** | `PersistentVolumeClaim ml-prod/mnist-data`",
+        ),
+    ],
+)
+def test_the_workflow_says_what_a_pull_request_will_do(repository, old, new, status, row):
+    commit(repository)
+    job, summary = repository / "base/jobs/mnist.yaml", repository.parent / "summary.md"
+    job.write_text(job.read_text().replace(old, new))
+    built = run("kustomize", "build", *FLAGS, repository / "overlays/prod", check=True).stdout
+    tfgen("generate", "-", "-o", repository / "rendered/prod", stdin=built, check=True)
+    result = run_workflow(repository, "prod", BASE="HEAD", GITHUB_STEP_SUMMARY=summary)
+    [line] = summary.read_text().splitlines()[2:]
+    assert (result.returncode, line[2:].startswith(row)) == (status, True), line
 
 
 def test_the_workflow_is_valid(repository):

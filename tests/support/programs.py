@@ -55,3 +55,10 @@ def tfgen(*arguments, **options):
     result = run("tfgen", *arguments, **options)
     assert "Traceback (most recent call last)" not in result.stderr, result.stderr
     return result
+
+
+def commit(folder):
+    """Commits all that is in the folder, which becomes a git repository if it is none."""
+    identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+    for arguments in [("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "Change")]:
+        run("git", *arguments, cwd=folder, check=True)
