@@ -102,3 +102,24 @@ def test_either_queue_will_do(repo, queue):
     job_file = f"{JOB_FILE}  scheduling: {queue}\n"
     repo.write({".tfgen.yaml": "policy: {requireQueue: true}", "job.yaml": job_file})
     assert tfgen.validate(".").errors == []
+
+
+def test_the_images_that_tfgen_chooses_can_be_replaced_as_the_fix_says(repo):
+    more = """\
+  code: {git: "https://example.com/a.git", entrypoint: "t:run"}
+  tensorboard: {logDir: "gs://logs"}
+  prepare: [{name: get, command: [a]}]
+"""
+    config = "policy: {images: {allow: [registry.example.com]}}"
+    repo.write({".tfgen.yaml": config, "job.yaml": JOB_FILE + more})
+    clone, board = tfgen.validate(".").errors
+    assert (clone.line, board.line) == (7, 8)
+    assert "`podTemplate.spec.initContainers`" in clone.fix
+    assert "`tensorboard.image`" in board.fix
+    settings = {
+        "tensorboard.image": "registry.example.com/board:1",
+        "podTemplate.spec.initContainers": [
+            {"name": "tfgen-clone", "image": "registry.example.com/git:1"}
+        ],
+    }
+    assert tfgen.generate("job.yaml", settings=settings).objects

@@ -58,8 +58,10 @@ def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPat
     elif kind == "ConfigMap":
         yield from _and_parents(("spec", "code", "files"))
     elif kind in ("Deployment", "Service"):
-        # Its pod is made from the trainers', so a fault that they share has the same cause.
-        if path[:3] == ("spec", "template", "spec"):
+        if path[-1:] == ("image",):
+            yield ("spec", "tensorboard", "image")
+        # The rest of its pod is made from the trainers', so a shared fault has the same cause.
+        elif path[:3] == ("spec", "template", "spec"):
             scopes: list[FieldPath] = [("spec", "tensorboard"), ("spec",)]
             yield from _template_causes(data["spec"]["template"], path[2:], scopes, written)
         yield ("spec", "tensorboard")

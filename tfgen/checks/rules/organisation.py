@@ -13,6 +13,12 @@ from tfgen.workloads.steps import is_step
 _KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 _GPU = re.compile(r".+/gpu(\.shared)?|nvidia\.com/mig-.+|gpu\.intel\.com/(i915|xe)")
 _IMAGE = re.compile(r"(?P<name>[^@]*?)(:(?P<tag>[^:/@]*))?(?P<digest>@.*)?")
+# The containers whose image a job file need not name, and how to name one.
+_DEFAULT_IMAGES = {
+    "tensorboard": " In a job file, set `tensorboard.image`.",
+    "tfgen-clone": " In a job file, set `podTemplate.spec.initContainers` to "
+    "`[{name: tfgen-clone, image: IMAGE}]`.",
+}
 
 
 def _in_full(name: str) -> str:
@@ -44,7 +50,8 @@ def policy_image(container: Container) -> Faults:
         return
     if (allowed := images.get("allow")) and not any(_is_from(image.text, a) for a in allowed):
         message = f"the policy does not allow the image {quoted(image.text)}"
-        yield image.fault(message, f"Use an image from {listed(allowed)}.")
+        where = _DEFAULT_IMAGES.get(container["name"].text, "")
+        yield image.fault(message, f"Use an image from {listed(allowed)}.{where}")
     parts = _IMAGE.fullmatch(image.text)
     if parts and not parts["digest"] and (parts["tag"] or "latest") in images.get("forbidTags", ()):
         has = f"has the tag {quoted(parts['tag'])}" if parts["tag"] else "has no tag, so `latest`"
