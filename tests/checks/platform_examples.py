@@ -10,6 +10,7 @@ from tests.checks.jobs import (
     with_pod,
     with_volume,
 )
+from tests.checks.kinds.jobs import jobset
 
 KUEUE = "labels: {kueue.x-k8s.io/queue-name: research}"
 RETRIES = "runPolicy: {cleanPodPolicy: Running, backoffLimit: %s}"
@@ -65,6 +66,17 @@ def restricted_pytorch(*names):
     return job() | {"kind": "PyTorchJob", "spec": {"pytorchReplicaSpecs": specs}}
 
 
+def queued(manifest):
+    labels = manifest["metadata"].get("labels", {}) | {"kueue.x-k8s.io/queue-name": "research"}
+    return manifest | {"metadata": manifest["metadata"] | {"labels": labels}}
+
+
+def step(spec=""):
+    pod = "{restartPolicy: Never, containers: [{name: a, image: 'a:1'}]}"
+    fields = f"spec: {{template: {{spec: {pod}}}, {spec}}}"
+    return built_in("Job", "ranker-a", fields, "labels: {tfgen.dev/after-step: a}", "batch/v1")
+
+
 RESERVED = bound_to("claimRef: {name: data, namespace: ml},")
 EXAMPLES = {
     "spot-without-retries": [
@@ -94,8 +106,11 @@ EXAMPLES = {
     ],
     "kueue-role-case": [(job(KUEUE, worker=role()), job(worker=role()))],
     "kueue-overrides-suspend": [
-        (job(KUEUE, "runPolicy: {suspend: true}"), job("", "runPolicy: {suspend: true}"))
+        (job(KUEUE, "runPolicy: {suspend: true}"), job("", "runPolicy: {suspend: true}")),
+        (queued(jobset(spec="suspend: true")), queued(jobset())),
     ],
+    "step-bypasses-queue": [([step(), job(KUEUE)], [queued(step()), job(KUEUE)])],
+    "kueue-starts-held-step": [(queued(step("suspend: true")), step("suspend: true"))],
     "multikueue-copies-only-job": [
         (on_multikueue(source="persistentVolumeClaim: {claimName: data}"), on_multikueue()),
         (on_multikueue("annotations: {tfgen.dev/outputs: loss}"), on_multikueue()),

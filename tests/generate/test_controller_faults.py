@@ -1,8 +1,10 @@
 """Manifests that the real controllers, queues and clouds would take amiss."""
 
 import pytest
+import yaml
 
-from tests.support.jobs import generated, of_kind, pod, tfjob, trainer
+from tests.support.jobs import generated, job_text, of_kind, pod, tfjob, trainer
+from tfgen import generate, validate
 from tfgen.conversion import convert
 from tfgen.documents import Source, parse
 
@@ -123,3 +125,49 @@ def test_an_instance_type_finds_spot_gpus_in_a_managed_node_group():
     spec = pod(tfjob("platform: eks\ngpu: {type: g4dn.xlarge}\nscheduling: {spot: true}"))
     assert spec["nodeSelector"] == {"node.kubernetes.io/instance-type": "g4dn.xlarge"}
     assert "eks.amazonaws.com/capacityType" in str(spec["affinity"])
+
+
+QUEUED = "scheduling: {kueue: team-a}\n"
+CLAIM = "storage: {data: {mode: %s, size: 1Gi, mountPath: /data}}\n"
+# Settings, and the warning that they must give.
+PITFALLS = [
+    ("run: {retries: 1, ttl: 1h}", None),
+    ("scheduling: {spot: true}\nrun: {retries: 3}", "eviction-fails-job"),
+    ("scheduling: {spot: true}", "spot-without-retries"),
+    ("gpu: 4\nscheduling: {volcano: team-a}", None),
+    ("tpu: {type: v5e, topology: 4x4}", None),
+    ("roles: {worker: 3}\nrun: {dynamicWorkers: true}", "dynamic-workers-unconnected"),
+    ("roles: {worker: 2, ps: 2}\nrun: {dynamicWorkers: true}", "dynamic-workers-unconnected"),
+    ('storage: {data: {mode: bucket, url: "s3://data", mountPath: /data}}', None),
+    (QUEUED + STEP % "", None),
+    (QUEUED + "run: {suspend: true}", "kueue-overrides-suspend"),
+    (
+        QUEUED + "outputs: [a]\nafter: [{name: b, when: a > 1, command: [b]}]",
+        "kueue-starts-held-step",
+    ),
+    (
+        QUEUED + CLAIM % "shared" + "run: {managedBy: kueue.x-k8s.io/multikueue}",
+        "multikueue-copies-only-job",
+    ),
+    (
+        "platform: gke\ngpu: 1\n" + CLAIM % "single-node" + STEP % "",
+        "autopilot-gpu-toleration",
+    ),
+    ("platform: gke\ngpu: {resource: nvidia.com/mig-1g.5gb}", None),
+]
+
+
+@pytest.mark.parametrize(("spec", "rule"), PITFALLS)
+def test_a_job_file_an_overlay_and_the_validator_agree(spec, rule):
+    plain, settings = "resources: {cpu: 1}\n", ["metadata.namespace=ml"]
+    direct = generated(plain + spec, settings=settings)
+    overlaid = generated(text=generated(plain, settings=settings).to_yaml(), overlays=[spec])
+    assert overlaid.objects == direct.objects
+    for result in (direct, overlaid, validate(direct)):
+        assert {finding.rule for finding in result.findings} == {rule} - {None}
+
+
+@pytest.mark.parametrize("api", ["jobset", "trainjob"])
+def test_the_way_out_of_the_eviction_warning_has_no_warning(api):
+    spec = "resources: {cpu: 1}\nscheduling: {spot: true}\nrun: {retries: 3}"
+    assert generate(yaml.safe_load(job_text(spec)), api=api).findings == []

@@ -20,7 +20,7 @@ Runner = Literal["tfgen", "argocd", "other"]
 
 # The rules that do not hold under a runner.
 _RULES_LEFT_OUT: dict[Runner, tuple[str, ...]] = {
-    "tfgen": ("gitops-ttl", "gitops-generate-name"),
+    "tfgen": ("gitops-ttl", "gitops-generate-name", "kueue-starts-held-step"),
     "argocd": (),
     "other": (),
 }

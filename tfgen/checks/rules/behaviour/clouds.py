@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import Container, Job, Pod, Role
+from tfgen.checks.views import Container, Job, Manifest, Neighbours, Pod, Role
+from tfgen.documents import dig
 from tfgen.phrases import quoted
 
 _GPU = "nvidia.com/gpu"
@@ -70,8 +71,17 @@ def eviction_fails_job(job: Job) -> Faults:
             return
 
 
+def _names_gke(manifest: Manifest) -> bool:
+    return dig(manifest.raw, "metadata", "annotations", "tfgen.dev/platform") == "gke"
+
+
+def _are_all_on_gke(neighbours: Neighbours) -> bool:
+    return bool(neighbours.jobs) and all(map(_names_gke, neighbours.jobs))
+
+
 def _is_on_gke(pod: Pod) -> bool:
-    is_named = pod.manifest.annotations["tfgen.dev/platform"].text == "gke"
+    """A step or a TensorBoard names no platform, and runs where the jobs beside it do."""
+    is_named = _names_gke(pod.manifest) or pod.manifest.neighbours.once(_are_all_on_gke)
     return is_named or any(each.key.startswith("cloud.google.com/") for each in pod["nodeSelector"])
 
 

@@ -4,9 +4,11 @@ from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.rules.behaviour.references import objects_used_by
 from tfgen.checks.schema.training_operator import MULTIKUEUE
-from tfgen.checks.views import Job
+from tfgen.checks.views import Job, Manifest, Neighbours
+from tfgen.documents import dig
 from tfgen.findings import Rename
 from tfgen.phrases import listed, quoted
+from tfgen.workloads.steps import is_step
 
 _KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 _KUEUE_LABELS = (_KUEUE_LABEL, "kueue.x-k8s.io/priority-class")
@@ -81,7 +83,7 @@ def kueue_role_case(job: Job) -> Faults:
 @rule(
     "kueue-overrides-suspend",
     "warning",
-    on="ReplicaJob",
+    on="Job",
     reason="Kueue suspends a queued job itself, and resumes it as soon as the queue has room.",
     fix="Remove `suspend`. To hold the job, set `spec.active: false` on its Workload.",
 )
@@ -90,10 +92,42 @@ def kueue_overrides_suspend(job: Job) -> Faults:
         yield suspend.fault("`suspend` does not hold a job that is in a Kueue queue")
 
 
+def _are_all_queued(neighbours: Neighbours) -> bool:
+    jobs = [job for job in neighbours.jobs if not job.is_template]
+    return bool(jobs) and all(dig(job.raw, "metadata", "labels", _KUEUE_LABEL) for job in jobs)
+
+
+@rule(
+    "step-bypasses-queue",
+    "warning",
+    on="Manifest",
+    reason="A step without the queue's label starts at once, on resources that Kueue has promised "
+    "to others.",
+    fix=f"Give the step its job's label `{_KUEUE_LABEL}`, as `scheduling.kueue` does.",
+)
+def step_bypasses_queue(step: Manifest) -> Faults:
+    is_outside = is_step(step.raw) and not step.labels[_KUEUE_LABEL].is_set
+    if is_outside and step.neighbours.once(_are_all_queued):
+        yield step["metadata"]["name"].fault("the job is in a Kueue queue, and this step is not")
+
+
+@rule(
+    "kueue-starts-held-step",
+    "warning",
+    on="Manifest",
+    reason="An `after` step with a `when`, or of a sweep, is suspended until tfgen starts it. "
+    "Kueue resumes every Job in its queue, so the step would run whatever the outputs are.",
+    fix="Run the job with `tfgen submit` or as a pipeline, which create the step when it is due.",
+)
+def kueue_starts_held_step(step: Manifest) -> Faults:
+    if is_step(step.raw) and step.labels[_KUEUE_LABEL].is_set and step["spec"]["suspend"]:
+        yield step["spec"]["suspend"].fault("Kueue starts this step without waiting for tfgen")
+
+
 @rule(
     "multikueue-copies-only-job",
     "warning",
-    on="ReplicaJob",
+    on="Job",
     reason="MultiKueue copies the job to a worker cluster and its status back, and nothing else.",
     fix="Create what the job needs on every worker cluster, and write results to a bucket.",
 )
