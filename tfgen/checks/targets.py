@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tfgen.checks.embedded.contents import Contents, Embedded
 from tfgen.checks.embedded.placeholders import StandIn
 from tfgen.checks.fields import Fault, Undecided, masked
-from tfgen.checks.identity import identity_fault
+from tfgen.checks.identity import SERVED, identity_fault
 from tfgen.checks.schema.compiled import Schema, schema_for
 from tfgen.checks.schema.faults import schema_faults
 from tfgen.checks.views import Job, Manifest, Neighbours
@@ -38,7 +38,12 @@ class Target(NamedTuple):
 
 def targets_in(document: Document, neighbours: Neighbours) -> Iterator[Target]:
     """The object itself, and then each object that is embedded in it."""
-    return _targets(Embedded(document, may_embed=_may_embed(document)), (), neighbours)
+    yield from _targets(Embedded(document, may_embed=_may_embed(document)), (), neighbours)
+    if document.kind not in (*SERVED, "ConfigMap") and _mentions_jobs(document.data):
+        from tfgen.checks.embedded.unread import unread_jobs
+
+        for kind in unread_jobs(document):
+            yield Target(document, (document,), not_checked_as=f"embedded {kind}")
 
 
 def _targets(
@@ -118,10 +123,14 @@ def with_job_set(target: Target) -> list[Target]:
     return [target, made] if target.view.runtime is not None else [target, made, unseen]
 
 
+def _mentions_jobs(value: object) -> bool:
+    text = str(value)
+    return any(sign in text for sign in _SIGNS_OF_JOBS)
+
+
 def _may_embed(document: Document) -> bool:
     if document.kind == "ConfigMap":
-        text = str(dig(document.data, "data"))
-        return any(sign in text for sign in _SIGNS_OF_JOBS)
+        return _mentions_jobs(dig(document.data, "data"))
     return document.kind not in KINDS and document.api_version.startswith(_HOST_GROUPS)
 
 

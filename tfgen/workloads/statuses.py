@@ -1,6 +1,5 @@
 """The status of each kind, and how training-operator v1.9 changes it as a job runs."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ def _list_of(*names: str) -> Object:
 
 
 class _Status(NamedTuple):
-    # `*` is a role and `#` an index.
+    # `*` is a role and `#` an index. Empty if the fields are not listed here.
     fields: Object
     condition_types: tuple[str, ...]
 
@@ -44,6 +43,10 @@ _STATUSES = {
             *("Completed", "Failed", "Suspended", "RestartingJobSet"),
             *("StartupPolicyInProgress", "StartupPolicyCompleted"),
         ),
+    ),
+    "Job": _Status(
+        {},
+        ("Complete", "Failed", "Suspended", "FailureTarget", "SuccessCriteriaMet"),
     ),
     "TrainJob": _Status(
         {
@@ -153,7 +156,7 @@ class Run:
 def missing_field(key: str, roles: Collection[str] | None, kind: str = "TFJob") -> str | None:
     """Why a job of this kind, with these roles, never has the dotted field, if it does not."""
     steps, layout = key.split("."), replica_layout(kind)
-    if steps[0] in ("apiVersion", "kind", "metadata", "spec") or kind not in _STATUSES:
+    if steps[0] in ("apiVersion", "kind", "metadata", "spec") or not _STATUSES[kind].fields:
         return None
     fields = {"status": _STATUSES[kind].fields}
     roles = roles or sorted(layout.roles if layout else ())
@@ -172,11 +175,11 @@ def missing_field(key: str, roles: Collection[str] | None, kind: str = "TFJob") 
     return None
 
 
-def unknown_state(key: str, values: Collection[str], kind: str) -> str | None:
-    """Why a field that names the state of a job never has one of these values, if it does not."""
-    names_state = re.fullmatch(r"status\.(conditions\.\d+\.type|terminalState)", key)
-    if names_state and kind in _STATUSES and not {*values} & {*_STATUSES[kind].condition_types}:
-        return f"a {kind} ends as `{KINDS[kind].success}` or `Failed`, never as {listed(values)}"
+def unknown_condition(types: Collection[str], kind: str) -> str | None:
+    """Why a job of this kind never has a condition of one of these types, if it does not."""
+    if not {*types} & {*_STATUSES[kind].condition_types}:
+        ending = KINDS[kind].success
+        return f"a {kind} has no condition {listed(types)}; it ends with `{ending}` or `Failed`"
     return None
 
 

@@ -1,5 +1,8 @@
 """The other kinds inside workflows and beside other objects, and what is said of old versions."""
 
+import json
+from textwrap import indent
+
 import pytest
 
 from tests.checks.jobs import built_in, findings_of, rules_of, value
@@ -127,3 +130,30 @@ def test_the_same_fault_in_several_replicated_jobs_is_one_finding():
 def test_a_job_of_an_unknown_kind_in_a_step_is_counted():
     workflow = in_step(built_in("RayJob", "a", api_version="ray.io/v1"), "status.done", None)
     assert check(parse(Source("a", to_yaml([workflow])))).not_checked == {"RayJob": 1}
+
+
+@pytest.mark.parametrize(
+    ("holder", "counted_as"),
+    [
+        (built_in("ConfigMap", "a") | {"data": {"run.sh": "$SCRIPT"}}, "embedded manifest"),
+        (
+            built_in(
+                "Task", "a", "spec: {steps: [{script: $SCRIPT}]}", api_version="tekton.dev/v1"
+            ),
+            "embedded PyTorchJob",
+        ),
+        (value("pipelineInfo: {name: a}, root: {constant: $JSON}"), "embedded PyTorchJob"),
+        (
+            built_in("AppWrapper", "a", "spec: {template: $JOB}", api_version="a.dev/v1"),
+            "embedded PyTorchJob",
+        ),
+    ],
+)
+def test_a_job_in_a_place_that_is_not_checked_is_counted(holder, counted_as):
+    job = pytorch()
+    script = f"if true; then\n  kubectl apply -f - <<EOF\n{indent(to_yaml([job]), '  ')}EOF\nfi"
+    text = json.dumps(holder)
+    for name, content in {"SCRIPT": script, "JSON": json.dumps(job), "JOB": job}.items():
+        text = text.replace(f'"${name}"', json.dumps(content))
+    report = check(parse(Source("a", text)))
+    assert (report.findings, report.not_checked[counted_as]) == ([], 1)

@@ -22,7 +22,10 @@ _KATIB_SITES: list[tuple[str, Host, FieldPath]] = [
     ("Experiment", "katib-go-template", ("spec", "trialTemplate", "goTemplate", "rawTemplate")),
     ("StudyJob", "katib-go-template", ("spec", "workerSpec", "goTemplate", "rawTemplate")),
 ]
-_JOB = re.compile(rf"""(?m)^kind: *["']?({"|".join(KINDS.keys() - {"Job"})})\b""")
+_JOB_KINDS = "|".join(KINDS.keys() - {"Job"})
+_JOB = re.compile(rf"""(?m)^kind: *["']?({_JOB_KINDS})\b""")
+# Also indented or as JSON, as in a script.
+JOB_IN_TEXT = re.compile(rf"""\bkind["']?: *["']?({_JOB_KINDS})\b""")
 # The files that `code.files` ships may include manifests that nobody applies.
 _CODE_NAME = re.compile(r"-code-[0-9a-f]{8}\b")
 # Of envsubst, Jinja and Python.
@@ -107,6 +110,8 @@ def _stored_jobs(config_map: Any) -> Iterator[tuple[str, Host | None]]:
             yield key, "katib-go-template"
         elif _JOB.search(text):
             yield key, None if _OTHER_PLACEHOLDER.search(text) else "config-map"
+        elif JOB_IN_TEXT.search(text) and "spec" in text:
+            yield key, None
 
 
 def _group(data: Any) -> str:

@@ -11,7 +11,7 @@ from tfgen.checks.fields import Fault
 from tfgen.phrases import quoted
 from tfgen.workloads.conditions import Clause, ConditionError, parse_condition, verdict
 from tfgen.workloads.kinds import replica_layout
-from tfgen.workloads.statuses import JobShape, Run, missing_field, possible_runs, unknown_state
+from tfgen.workloads.statuses import JobShape, Run, missing_field, possible_runs, unknown_condition
 
 SUCCESS, FAILURE = CONDITIONS
 # From the gravest to the mildest.
@@ -21,6 +21,7 @@ Flaw = Literal[
 
 # Keys whose values the model of the operator knows.
 _MODELLED = re.compile(r"status(?!.*\.(message|last\w+Time|selector|labelSelector)\b).*")
+_STATE = re.compile(r"status\.(conditions\.\d+\.type|terminalState)")
 
 
 class StepConditions:
@@ -47,7 +48,8 @@ class StepConditions:
         kind = self.step.target.kind
         for key, clauses in self.clauses.items() if self.step.is_on_current_job else ():
             reasons = [missing_field(c.key, self.step.known_roles, kind) for c in clauses]
-            states = [unknown_state(c.key, c.values, kind) for c in clauses if c.operator == "in"]
+            named = [c for c in clauses if c.operator == "in" and _STATE.fullmatch(c.key)]
+            states = [unknown_condition(clause.values, kind) for clause in named]
             # Success needs every clause, and failure only one.
             if key == SUCCESS or (len(states) == len(clauses) and all(states)):
                 reasons += states

@@ -10,6 +10,7 @@ from tfgen.checks.rules.admission.pods import repeats
 from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.schema.jobset import RESTART_JOB_ACTIONS
 from tfgen.phrases import counted, did_you_mean, listed, quoted
+from tfgen.spelling import corrected_value
 
 _SETS = ("JobSet", "Runtime")
 _POD_SUFFIX = "-xxxxx"
@@ -82,7 +83,9 @@ def unknown_role(job: JobSet, name: Field) -> Faults:
     names = [role.name for role in job.roles]
     if name.text not in names:
         message = f"there is no replicated job {quoted(name.text)}{did_you_mean(name.text, names)}"
-        yield name.fault(message, f"Use {listed(names)}.")
+        yield name.fault(message, f"Use {listed(names)}.").fixed_by(
+            corrected_value(name.text, names)
+        )
 
 
 @rule(

@@ -9,6 +9,7 @@ from tfgen.checks.rules.kinds.shared import (
     SETTING_IGNORED,
 )
 from tfgen.checks.views import Job, Role
+from tfgen.findings import Rename
 from tfgen.phrases import quoted
 from tfgen.workloads.kinds import KINDS
 
@@ -25,7 +26,8 @@ def no_main_container(role: Role) -> Faults:
 def miscased_role(role: Role) -> Faults:
     if role.key != role.name:
         message = f"a {role.job.kind} knows the role {quoted(role.key)} only as `{role.name}`"
-        yield role.fault(message, f"Write `{role.name}`.", at_key=True)
+        fault = role.fault(message, f"Write `{role.name}`.", at_key=True)
+        yield fault.fixed_by([Rename(role.key, role.name)])
 
 
 @extends(MISSING_ROLE, on=("XGBoostJob", "MPIJob"))

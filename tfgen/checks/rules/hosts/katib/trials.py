@@ -8,10 +8,9 @@ from tfgen.checks.fields import Fault, Field, Root
 from tfgen.documents import dig
 from tfgen.phrases import did_you_mean, listed, quoted
 from tfgen.workloads.kinds import KINDS, OPERATOR_LABEL, is_job, replica_specs
-from tfgen.workloads.statuses import missing_field
+from tfgen.workloads.statuses import missing_field, unknown_condition
 
 _CONDITIONS = ("successCondition", "failureCondition")
-_OPERATOR_CONDITIONS = ("Created", "Running", "Restarting", "Suspended", "Succeeded", "Failed")
 _KINDS_WITH_DEFAULTS = ("Job", "TFJob", "PyTorchJob", "XGBoostJob", "MPIJob", "TrainJob")
 _METADATA = re.compile(
     r"\$\{trialSpec\.(?:Name|Namespace|Kind|APIVersion|(Labels|Annotations)\[(.+)\])\}"
@@ -167,18 +166,9 @@ def _query(key: str, kind: str) -> str:
 
 def _query_problem(query: str, key: str, kind: str) -> str | None:
     field = re.match(r"\w+(\.\w+)*", query)
-    if field and kind == "TFJob" and (reason := missing_field(field[0], None)):
+    if field and (reason := missing_field(field[0], None, kind)):
         return reason
     if "#(" not in query and re.search("[=<>]", query):
         return 'a comparison must be inside a query such as `status.conditions.#(type=="Failed")#`'
-    for name in re.findall(r'\btype\s*==?\s*"([^"]*)"', query):
-        # Of the other kinds, only the names for success are known in full.
-        is_wrong = (
-            name not in _OPERATOR_CONDITIONS
-            if KINDS[kind].replicas
-            else name != KINDS[kind].success and name in {row.success for row in KINDS.values()}
-        )
-        if is_wrong:
-            ending = quoted(_ending(key, kind))
-            return f"a {kind} has no condition {quoted(name)}; it ends with {ending}"
-    return None
+    types = re.findall(r'\btype\s*==?\s*"([^"]*)"', query)
+    return next(filter(None, (unknown_condition([name], kind) for name in types)), None)
