@@ -4,6 +4,7 @@ local fields = import 'fields.libsonnet';
 local code = import 'mixins/code.libsonnet';
 local container = import 'mixins/container.libsonnet';
 local gangRequests = import 'mixins/gang-requests.libsonnet';
+local naming = import 'mixins/naming.libsonnet';
 local outputs = import 'mixins/outputs.libsonnet';
 local prepare = import 'mixins/prepare.libsonnet';
 local roleMixins = import 'mixins/roles.libsonnet';
@@ -80,13 +81,13 @@ local codeFor(kind, settings) =
   if kind.name == 'TFJob' then settings { runtime: values.without(values.get(settings, 'runtime', {}), ['distributed.py']) } else settings;
 
 // The job, if the spec is for its kind and the mixins will take the right container for its trainer.
-local suitable(job, spec, kind) =
-  local framework = values.get(spec, 'framework');
+local suitable(job, spec) =
+  local kind = pods.kindOf(job.spec), framework = values.get(spec, 'framework');
   local templates = [role.template for role in std.objectValues(pods.specs(job.spec))];
   local expected(template) = if kind.container == null then template.spec.containers[0].name else kind.container;
   local unclear = [expected(each) for each in templates if pods.trainer(each).name != expected(each)];
   assert framework == null || framework == kind.container :
-         '`framework` cannot change the kind of a finished %s; fix: Set it in the job file.' % kind.name;
+         '`framework` cannot change the kind of an existing %s; fix: Set it in the job file.' % kind.name;
   assert unclear == [] : "every role needs a container named %s, before any with another framework's name" % unclear[0];
   job;
 
@@ -100,6 +101,8 @@ local queues(options) =
   ];
 
 {
+  suitable:: suitable,
+
   // The job with the spec's features. `run.naming` is left to `hashedName`, which comes last.
   apply(job, spec)::
     local roles = roleSpecs(spec), policy = values.get(spec, 'run', {}), kind = pods.kindOf(job.spec);
@@ -112,7 +115,7 @@ local queues(options) =
       for name in std.objectFields(env)
       if std.isString(env[name]) && std.member(env[name], '$(')
     ];
-    order.apply(suitable(job, spec, kind), values.all(
+    order.apply(job, values.all(
       [
         if has('platform') then scheduling.platform(spec.platform),
         if counts != {} then roleMixins.replicas(counts),
@@ -146,5 +149,6 @@ local queues(options) =
     local workers = if counts == {} || isSlice then { worker: 1 } else {};
     local job = tfjob.new(metadata.name, spec.image, workers + counts, framework=values.get(spec, 'framework', 'tensorflow'));
     local annotations = if 'annotations' in job.metadata then { annotations+: job.metadata.annotations } else {};
-    $.apply(job { metadata: metadata + annotations }, spec),
+    local labels = if 'labels' in metadata then naming.labels(metadata.labels) else {};
+    $.apply(job { metadata: metadata + annotations } + labels, spec),
 }

@@ -20,9 +20,10 @@ local pods = import 'util/pods.libsonnet';
   trainJob:: (import 'apis/trainjob.libsonnet').objects,
   fromObjects:: tfjob.fromObjects,
   fromJobFile:: (import 'spec.libsonnet').fromJobFile,
-  apply:: (import 'spec.libsonnet').apply,
+  apply:: (import 'patch.libsonnet').apply,
 
   metadata:: naming.metadata,
+  labels:: naming.labels,
   hashedName:: naming.hashedName,
   replicas:: roles.replicas,
   restartPolicy:: roles.restartPolicy,

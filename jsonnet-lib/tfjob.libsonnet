@@ -2,6 +2,7 @@
 local naming = import 'mixins/naming.libsonnet';
 local roleMixins = import 'mixins/roles.libsonnet';
 local kinds = import 'tables/kinds.json';
+local labels = import 'util/labels.libsonnet';
 local nodes = import 'util/nodes.libsonnet';
 local pods = import 'util/pods.libsonnet';
 local values = import 'util/values.libsonnet';
@@ -74,7 +75,9 @@ local sparedByFlux(job, object) =
     // The first step's wave and no earlier, since a claim may not bind until a pod uses it.
     local firstWave = std.sort([waves.of(each.metadata) for each in steps])[0];
     local inTime(object) = if steps != [] && std.member(usedByPods, object.kind) then waves.joining(firstWave, object) else object;
-    std.sort([placed(inTime(companions[key])) for key in std.objectFields(companions)] + [job], rank),
+    local shared = labels.shared(job);
+    local labelled(object) = labels.on(object, values.without(shared, std.objectFields(values.get(object.metadata, 'labels', {}))));
+    std.sort([placed(labelled(inTime(companions[key]))) for key in std.objectFields(companions)] + [job], rank),
 
   // The reverse: one job among other objects, as a job with those for companions.
   fromObjects(objects)::

@@ -1,3 +1,4 @@
+local labels = import '../util/labels.libsonnet';
 local merge = import '../util/merge.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
@@ -25,14 +26,20 @@ local hashed(metadata, content) =
   // Ends the name in a hash of the job's spec and its preparation steps, so that each change
   // trains once more. Each step gets the hash of its own spec, and an `after` step that of its job
   // too, so that it follows each new training. Claims keep their names.
-  // Apply it last. Suspending a job leaves its name alone.
+  // Apply it last. Suspending a job, or changing its labels, leaves its name alone.
   hashedName():: {
     local companions = if 'companions' in super then super.companions else {},
     local steps = [key for key in std.objectFields(companions) if companions[key].kind == 'Job'],
+    local job = { metadata: earlier, spec: spec },
+    local earlier = super.metadata,
     local spec = merge(super.spec, { runPolicy: { suspend: null } }),
     // A step that a mixin made is known by its key, since its labels wait for the job's metadata.
     local isAfter(key) = std.startsWith(key, 'then/') || (!std.startsWith(key, 'step/') && $.isAfterStep(companions[key])),
-    local training = [spec] + [companions[key].spec for key in steps if !isAfter(key)],
+    local shared = { [key]: null for key in std.objectFields(labels.shared(job)) },
+    local unlabelled(part) = if shared == {} then part else part { template: labels.onPod(part.template, shared) },
+    local roles = pods.specs(spec),
+    local training = [pods.withSpecs(spec, { [key]: unlabelled(roles[key]) for key in std.objectFields(roles) })]
+                     + [unlabelled(companions[key].spec) for key in steps if !isAfter(key)],
     // The jobs of a sweep share their steps.
     local followed = if $.isInSweep(self) then [] else training,
     local content(step) = if $.isAfterStep(step) then [step.spec] + followed else step.spec,
@@ -42,6 +49,12 @@ local hashed(metadata, content) =
       for key in steps
     },
   },
+
+  // Labels the job, its pods and the companions that `objects` lists. Null removes a label.
+  labels(changes)::
+    local texts = values.texts(changes), passedOn = labels.passedOn(texts);
+    { local earlier = super.metadata, metadata: labels.on({ metadata: earlier }, texts).metadata }
+    + if passedOn == {} then {} else pods.edit(null, function(template) labels.onPod(template, passedOn)),
 
   // Sets the job's own { labels, annotations, namespace }. The operator copies none to the pods.
   metadata(fields):: pods.patchJob('metadata', {

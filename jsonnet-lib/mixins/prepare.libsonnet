@@ -61,7 +61,8 @@ local indices(steps) = std.range(0, std.length(steps) - 1);
   // just before the job's, so that all jobs still start together. `kubectl apply` keeps no order.
   //   steps: [{ name, command, args, image, resources, gpu }]. The image is the job's by default.
   prepare(steps)::
-    pods.patchJob('metadata', { annotations: { 'tfgen.dev/prepare-steps': null } }) + {
+    {
+      metadata: values.filled(merge(earlier, { annotations: { 'tfgen.dev/prepare-steps': null } })),
       local job = self,
       local earlier = super.metadata,
       local wave(index) = waves.annotation(waves.of(earlier) - std.length(steps) + index),

@@ -24,11 +24,12 @@ local term(selector) = {
 
 local placed(template, part, selector) =
   local own = values.dig(template.spec, ['affinity', 'podAffinity', required], []);
-  local others = [each for each in own if each != term(anyMember) && each != term(aLeader)];
-  // TensorBoard has widened this term to all that hold the disk.
-  local isWidened = selector == anyMember && values.dig(template, ['metadata', 'labels', 'tfgen.dev/disk']) != null;
+  // With a TensorBoard, the pods join all that hold the disk.
+  local disk = values.only(values.dig(template, ['metadata', 'labels'], {}), ['tfgen.dev/disk']);
+  local withDisk = { labelSelector: { matchLabels: disk }, topologyKey: 'kubernetes.io/hostname' };
+  local others = [each for each in own if !std.member([term(anyMember), term(aLeader), withDisk], each)];
   merge(template, { metadata: { labels: { [label]: part } }, spec: { affinity: { podAffinity: {} } } })
-  + { spec+: { affinity+: { podAffinity+: { [required]: others + if isWidened then [] else [term(selector)] } } } };
+  + { spec+: { affinity+: { podAffinity+: { [required]: others + [if selector == anyMember && disk != {} then withDisk else term(selector)] } } } };
 
 local following(template, leader) =
   // Without this, a CUDA image that asked for no GPU can take the memory of them all.
@@ -37,6 +38,16 @@ local following(template, leader) =
 
 {
   isMember:: isMember,
+
+  isFollower(template):: values.dig(template, ['metadata', 'labels', label]) == 'follower',
+
+  // The pod template, no longer kept with the others.
+  left(template)::
+    local marks = [label, 'tfgen.dev/disk'];
+    local isOwn(each) = each == term(anyMember) || values.only(values.dig(each, ['labelSelector', 'matchLabels'], {}), marks) != {};
+    local others = [each for each in values.dig(template.spec, ['affinity', 'podAffinity', required], []) if !isOwn(each)];
+    local metadata = values.filled(template.metadata { labels: values.without(super.labels, marks) });
+    nodes.release(template { metadata: metadata, spec+: { affinity+: { podAffinity+: { [required]: others } } } }, [], []),
 
   join(roles):: pods.patch(roles, { metadata: { labels: { [label]: 'leader' } } }) + $.settle,
 

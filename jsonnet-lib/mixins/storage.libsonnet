@@ -3,6 +3,7 @@
 //   mountPath, subPath, readOnly: as in a volume mount.
 //   roles: who mounts it; by default every role.
 // A claim is named `<job>-<name>` unless `claimName` says otherwise.
+local labels = import '../util/labels.libsonnet';
 local merge = import '../util/merge.libsonnet';
 local pods = import '../util/pods.libsonnet';
 local values = import '../util/values.libsonnet';
@@ -54,7 +55,8 @@ local singleNode = import 'single-node.libsonnet';
       };
     pods.editWithJob(roles, function(template, job)
       local volume = { name: name } + if std.isFunction(source) then source(job) else source;
-      merge(pods.withTrainer(template, mounted), { spec: { volumes: [volume] } })),
+      local labelled = labels.onVolume(volume, labels.sharedWith([template], job));
+      merge(pods.withTrainer(template, mounted), { spec: { volumes: [labelled] } })),
 
   // Removes a volume and every mount of it.
   remove(name, roles=null):: pods.edit(roles, function(template)

@@ -54,6 +54,8 @@ local withoutResources(template, names) = pods.withTrainer(template, function(tr
     local names = $.gpusIn(template, 'limits') + $.gpusIn(template, 'requests');
     if names == [] then template else withoutResources(template, names),
 
+  withoutGpuNodes(template):: nodes.release(template, gpuLabels, gpuNames + platformTaints),
+
   withoutGpus(template)::
     local names = $.gpusIn(template, 'limits');
     local unmounted = pods.merged(

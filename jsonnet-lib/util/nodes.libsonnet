@@ -32,6 +32,18 @@ local required = 'requiredDuringSchedulingIgnoredDuringExecution';
         else { affinity: { nodeAffinity: { [required]: { nodeSelectorTerms: terms } } } },
     }),
 
+  // The one value that the pod template demands of a node label, or null.
+  demanded(template, key)::
+    local terms = values.dig(template.spec, ['affinity', 'nodeAffinity', required, 'nodeSelectorTerms'], []);
+    local wanted = std.set([
+      value
+      for term in terms
+      for each in values.get(term, 'matchExpressions', [])
+      if each.key == key && each.operator == 'In'
+      for value in each.values
+    ]);
+    values.dig(template.spec, ['nodeSelector', key], if std.length(wanted) == 1 then wanted[0]),
+
   // The part of a pod's spec that says which nodes it may run on.
   choice(spec):: values.filled(values.only(spec, ['nodeSelector', 'tolerations']) {
     affinity: values.filled({ nodeAffinity: values.only(values.dig(spec, ['affinity', 'nodeAffinity'], {}), [required]) }),

@@ -68,6 +68,60 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/containers/envFrom/configMapRef/name}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/configMap/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/configMap/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/configMap/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/configMap/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/configMap/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/configMap/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/configMap/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/configMap/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/initContainers/envFrom/configMapRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/configMap/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/projected/sources/configMap/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/containers/env/valueFrom/configMapKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/containers/envFrom/configMapRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/configMapKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/initContainers/envFrom/configMapRef/name}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/configMap/name}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/projected/sources/configMap/name}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/containers/env/valueFrom/configMapKeyRef/name}
@@ -181,6 +235,87 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/containers/envFrom/secretRef/name}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/imagePullSecrets/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/secret/secretName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/projected/sources/secret/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/azureFile/secretName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/containers/envFrom/secretRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/imagePullSecrets/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/secret/secretName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/projected/sources/secret/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/azureFile/secretName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/containers/envFrom/secretRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/imagePullSecrets/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/secret/secretName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/projected/sources/secret/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/azureFile/secretName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/containers/envFrom/secretRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/imagePullSecrets/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/secret/secretName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/projected/sources/secret/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/azureFile/secretName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/containers/envFrom/secretRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/imagePullSecrets/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/secret/secretName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/projected/sources/secret/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/azureFile/secretName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/containers/envFrom/secretRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/imagePullSecrets/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/secret/secretName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/projected/sources/secret/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/azureFile/secretName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/containers/envFrom/secretRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/imagePullSecrets/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/secret/secretName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/projected/sources/secret/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/azureFile/secretName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/containers/envFrom/secretRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/imagePullSecrets/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/secret/secretName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/projected/sources/secret/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/azureFile/secretName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/containers/envFrom/secretRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/initContainers/envFrom/secretRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/imagePullSecrets/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/secret/secretName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/projected/sources/secret/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/csi/nodePublishSecretRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/azureFile/secretName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/containers/env/valueFrom/secretKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/containers/envFrom/secretRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/initContainers/env/valueFrom/secretKeyRef/name}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/initContainers/envFrom/secretRef/name}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/imagePullSecrets/name}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/secret/secretName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/projected/sources/secret/name}
@@ -212,6 +347,15 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/ps/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/Ps/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/persistentVolumeClaim/claimName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: TrainingRuntime, path: spec/template/spec/replicatedJobs/template/spec/template/spec/volumes/persistentVolumeClaim/claimName}
   - {kind: PersistentVolume, path: spec/claimRef}
@@ -239,6 +383,24 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/Ps/template/spec/serviceAccount}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/serviceAccountName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/serviceAccount}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/serviceAccountName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/serviceAccount}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/serviceAccountName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/serviceAccount}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/serviceAccountName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/serviceAccount}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/serviceAccountName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/serviceAccount}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/serviceAccountName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/serviceAccount}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/serviceAccountName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/serviceAccount}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/serviceAccountName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/serviceAccount}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/serviceAccountName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/serviceAccount}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/serviceAccountName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/serviceAccount}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/serviceAccountName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/serviceAccount}
   - {kind: TrainingRuntime, path: spec/template/spec/replicatedJobs/template/spec/template/spec/serviceAccountName}
@@ -256,9 +418,23 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/ps/template/spec/priorityClassName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/Ps/template/spec/priorityClassName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/priorityClassName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/priorityClassName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/priorityClassName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/priorityClassName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/priorityClassName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/priorityClassName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/priorityClassName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/priorityClassName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/priorityClassName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/priorityClassName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/priorityClassName}
   - {kind: TrainingRuntime, path: spec/template/spec/replicatedJobs/template/spec/template/spec/priorityClassName}
   - {kind: TFJob, path: spec/runPolicy/schedulingPolicy/priorityClass}
+  - {kind: PyTorchJob, path: spec/runPolicy/schedulingPolicy/priorityClass}
+  - {kind: JAXJob, path: spec/runPolicy/schedulingPolicy/priorityClass}
+  - {kind: XGBoostJob, path: spec/runPolicy/schedulingPolicy/priorityClass}
+  - {kind: PaddleJob, path: spec/runPolicy/schedulingPolicy/priorityClass}
+  - {kind: MPIJob, path: spec/runPolicy/schedulingPolicy/priorityClass}
 - kind: RuntimeClass
   fieldSpecs:
   - {kind: TFJob, path: spec/tfReplicaSpecs/Chief/template/spec/runtimeClassName}
@@ -272,6 +448,15 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/ps/template/spec/runtimeClassName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/Ps/template/spec/runtimeClassName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/runtimeClassName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/runtimeClassName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/runtimeClassName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/runtimeClassName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/runtimeClassName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/runtimeClassName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/runtimeClassName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/runtimeClassName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/runtimeClassName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/runtimeClassName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/runtimeClassName}
   - {kind: TrainingRuntime, path: spec/template/spec/replicatedJobs/template/spec/template/spec/runtimeClassName}
 - kind: StorageClass
@@ -287,6 +472,15 @@ nameReference:
   - {kind: TFJob, path: spec/tfReplicaSpecs/ps/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/Ps/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
   - {kind: TFJob, path: spec/tfReplicaSpecs/evaluator/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Master/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: PyTorchJob, path: spec/pytorchReplicaSpecs/Worker/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: JAXJob, path: spec/jaxReplicaSpecs/Worker/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Master/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: XGBoostJob, path: spec/xgbReplicaSpecs/Worker/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Master/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: PaddleJob, path: spec/paddleReplicaSpecs/Worker/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Launcher/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
+  - {kind: MPIJob, path: spec/mpiReplicaSpecs/Worker/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
   - {kind: JobSet, path: spec/replicatedJobs/template/spec/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
   - {kind: TrainingRuntime, path: spec/template/spec/replicatedJobs/template/spec/template/spec/volumes/ephemeral/volumeClaimTemplate/spec/storageClassName}
 - kind: TrainingRuntime

@@ -145,7 +145,7 @@ def test_an_overlay_finds_companions_that_kustomize_has_renamed(tmp_path):
         nameSuffix="-x",
         transformers=["overlay.yaml"],
     )
-    annotations = {"eks.amazonaws.com/role-arn": role}
+    annotations = {"eks.amazonaws.com/role-arn": role, "argocd.argoproj.io/sync-wave": "-1"}
     account = by_kind(objects, "ServiceAccount")
     assert account["metadata"] == {"name": "trainer-x", "annotations": annotations}
     assert pod(by_kind(objects, "TFJob"))["serviceAccountName"] == "trainer-x"

@@ -1,4 +1,4 @@
-"""Overlays and settings on finished TFJobs."""
+"""Overlays and settings on existing jobs."""
 
 import pytest
 
@@ -163,13 +163,13 @@ def test_mixins_and_code_are_found_beside_the_overlay(tmp_path):
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
-        ("sweep: {gpu: [1, 2]}", "no meaning on a finished TFJob"),
-        ("parameters: {a: 1}", "no meaning on a finished TFJob"),
+        ("sweep: {gpu: [1, 2]}", "no meaning on an existing job"),
+        ("parameters: {a: 1}", "no meaning on an existing job"),
         ("gpu: '${count}'", "must be"),
         ("security: null", "`null` cannot take `security`"),
         ("scheduling: {nodeSelector: {a: null}}", "`null` cannot take"),
         ("roles: {worker: {image: null}}", "`null` cannot take"),
-        ("storage: {data: {size: 5Gi}}", "is required"),
+        ("storage: {more: {size: 5Gi}}", "is required"),
         ("storage: {a: {mode: scratch, mountPath: /a, roles: [ps]}}", "no role of the job"),
         ("storage: {a: {mode: scratch, mountPath: /data}}", "/data"),
         ("tpu: {type: v5e, topology: 4x4}", "4 hosts"),

@@ -4,6 +4,7 @@ import pytest
 
 from tests.hosts.kit import OVERLAYS, build, by_kind, write
 from tests.support.programs import run
+from tfgen.workloads.kinds import KINDS
 
 # The operator takes a role in any letter case; these are the spellings in use.
 ROLES = [
@@ -22,6 +23,12 @@ ROLES = [
 JOB = "replicatedJobs/template/spec/template/spec"
 PODS = [
     *(("TFJob", f"spec/tfReplicaSpecs/{role}/template/spec") for role in ROLES),
+    *(
+        (name, f"spec/{kind.replicas.field}/{role}/template/spec")
+        for name, kind in KINDS.items()
+        if kind.replicas and name != "TFJob"
+        for role in kind.replicas.roles
+    ),
     ("JobSet", f"spec/{JOB}"),
     ("TrainingRuntime", f"spec/template/spec/{JOB}"),
 ]
@@ -55,7 +62,11 @@ IN_PODS = {
 }
 IN_JOBS = {
     "PersistentVolumeClaim": [("PersistentVolume", "spec/claimRef")],
-    "PriorityClass": [("TFJob", "spec/runPolicy/schedulingPolicy/priorityClass")],
+    "PriorityClass": [
+        (name, "spec/runPolicy/schedulingPolicy/priorityClass")
+        for name, kind in KINDS.items()
+        if kind.replicas
+    ],
     "TrainingRuntime": [("TrainJob", "spec/runtimeRef/name")],
 }
 

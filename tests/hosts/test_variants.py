@@ -56,9 +56,7 @@ def test_an_overlay_on_all_variants_reaches_each_ones_own_objects(tmp_path, edit
     export("eks-irsa", tmp_path / "irsa", settings=[f"serviceAccount.awsRole={ROLE}"])
     objects = build(tmp_path / "top", resources=variants, components=["../irsa"])
     accounts = [each["metadata"] for each in objects if each["kind"] == "ServiceAccount"]
-    assert [each.get("annotations") for each in accounts] == [
-        {"eks.amazonaws.com/role-arn": ROLE}
-    ] * 2
+    assert [each["annotations"]["eks.amazonaws.com/role-arn"] for each in accounts] == [ROLE] * 2
     used = {pod(each)["serviceAccountName"] for each in objects if each["kind"] == "TFJob"}
     assert used == {each["name"] for each in accounts}
 

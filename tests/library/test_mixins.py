@@ -17,6 +17,7 @@ HAND_WRITTEN = Path(__file__).with_name("hand-written.json").read_text()
 MIXINS = [
     "tf.metadata({ labels: { rate: 0.1 } })",
     "tf.hashedName()",
+    "tf.labels({ team: 'vision' }) + tf.hashedName()",
     "tf.replicas({ Worker: 3, chief: 1 })",
     "tf.restartPolicy('ExitCode', ['ps'])",
     "tf.container({ image: 'b:2', envFrom: [{ secretRef: { name: 's' } }] })",
@@ -125,3 +126,11 @@ def test_choosing_a_gpu_type_keeps_the_count_and_the_shared_memory():
     job = evaluate("job + tf.gpu(4, shm='1Gi') + tf.gpu(type='t4')")
     assert trainer(job, "worker")["resources"]["limits"] == {"nvidia.com/gpu": 4}
     assert pod(job, "worker")["volumes"][-1]["emptyDir"]["sizeLimit"] == "1Gi"
+
+
+def test_both_engines_agree_on_a_change_of_platform():
+    base = "job + tf.gpu(type='t4') + tf.storage.singleNode('d', '/d', '1Gi')"
+    expression = f"tf.objects(tf.apply({base}, {{ platform: 'gke', command: ['a'] }}))"
+    result = evaluate(expression)
+    assert evaluate(expression, _jsonnet) == result
+    assert pod(result[-1], "worker")["nodeSelector"]["cloud.google.com/gke-accelerator"] == "t4"

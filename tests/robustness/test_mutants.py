@@ -14,7 +14,7 @@ from tests.robustness.mutations import mutated, places
 from tests.support.programs import REPOSITORY
 from tfgen.cli import krm
 from tfgen.documents import Source, parse, to_yaml
-from tfgen.patch.families import is_tfjob
+from tfgen.workloads.kinds import is_operator_job
 
 COUNT = int(os.environ.get("TFGEN_MUTANTS", "20"))
 
@@ -80,7 +80,9 @@ def _ours(command, text):
     # A job file must not get past a plugin, but is none of `migrate`'s business.
     kinds = () if command.startswith("migrate") else ("TFJobGenerator",)
     documents = parse(Source("output", text))
-    return to_yaml([each.data for each in documents if is_tfjob(each) or each.kind in kinds])
+    return to_yaml(
+        [each.data for each in documents if is_operator_job(each.data) or each.kind in kinds]
+    )
 
 
 def check_command(command, text, folder):

@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 from tfgen.build.overlays import SHIPPED, Component
 from tfgen.documents import Document, Object, Source, dig, parse, to_yaml
 from tfgen.findings import TfgenError
-from tfgen.patch.families import edited
+from tfgen.patch.job_groups import edited
 from tfgen.patch.overlaying import with_fresh_hashes
 from tfgen.render.hashes import annotated, is_hashed, with_hash
+from tfgen.workloads.kinds import is_operator_job
 
 # Follows each object through Kustomize, so that findings still point at its source.
 _NUMBER = "tfgen.dev/input"
@@ -30,7 +31,7 @@ def apply_component(documents: Sequence[Document], component: Component) -> list
         new = Document.of(annotated(built, {_NUMBER: None}), str(component.kustomization))
         results.append(edited(original, new) if original else new)
     # What a Component adds comes last in Kustomize's output, but a job may need it.
-    return with_fresh_hashes(sorted(results, key=lambda document: document.kind == "TFJob"))
+    return with_fresh_hashes(sorted(results, key=lambda document: is_operator_job(document.data)))
 
 
 def _build(objects: list[Object], folder: Path) -> list[Object]:

@@ -8,18 +8,17 @@ from tfgen.build.errors import Errors
 from tfgen.build.inputs import Inputs
 from tfgen.build.overlays import Component, unmet_requirements
 from tfgen.documents import Document
-from tfgen.findings import Finding, InputError
+from tfgen.findings import InputError
 from tfgen.jobfile import Job, Overlay, compose, is_job_file
-from tfgen.jobfile.compose import count_jobs, is_target
+from tfgen.jobfile.compose import count_jobs
 from tfgen.jobfile.layers import Layer
-from tfgen.jobfile.rules import UNUSED_OVERLAY
 from tfgen.limits import LIMIT_EXCEEDED, MAX_JOBS
-from tfgen.patch.amendment import completes
 from tfgen.patch.companions import written_once
-from tfgen.patch.families import is_tfjob
-from tfgen.patch.overlaying import apply_overlays, targets
-from tfgen.phrases import quoted
+from tfgen.patch.job_patch import completes
+from tfgen.patch.overlaying import apply_overlays
+from tfgen.patch.reach import reach_warnings
 from tfgen.render import render
+from tfgen.workloads.kinds import is_operator_job
 
 
 def expand(
@@ -31,14 +30,15 @@ def expand(
     """
     errors = errors or Errors()
     documents, root = inputs.documents, inputs.root
-    if inputs.is_partial and not any(is_job_file(each) or is_tfjob(each) for each in documents):
+    has_jobs = any(is_job_file(each) or is_operator_job(each.data) for each in documents)
+    if inputs.is_partial and not has_jobs:
         return documents
     for overlay in inputs.overlays:
         errors.findings += unmet_requirements(overlay, inputs.settings)
     errors.end_stage()
     early = list(takewhile(lambda each: not isinstance(each, Component), inputs.overlays))
     late = inputs.overlays[len(early) :]
-    settings = [s for s in inputs.settings if not any(completes(s, each.layer) for each in late)]
+    settings = [s for s in inputs.settings if not any(completes(s, each) for each in late)]
     if early or settings:
         with errors.collecting():
             documents = apply_overlays(documents, early, settings, root)
@@ -49,10 +49,12 @@ def expand(
 
             documents = apply_component(documents, overlay)
         else:
-            own = [each for each in inputs.settings if completes(each, overlay.layer)]
+            own = [each for each in inputs.settings if completes(each, overlay)]
             documents = apply_overlays(documents, [overlay], own, root)
     if not inputs.is_partial:
-        errors.findings += _unused(inputs.overlays, [*inputs.documents, *documents])
+        own_overlays = [each for each in inputs.overlays if not isinstance(each, Component)]
+        job_files = filter(is_job_file, inputs.documents)
+        errors.findings += reach_warnings(own_overlays, inputs.settings, [*job_files, *documents])
     return documents
 
 
@@ -106,25 +108,3 @@ def _require_few_jobs(
         if (total := total + count_jobs(document, overlays, settings)) > MAX_JOBS:
             message = f"the input makes more than {MAX_JOBS:,} jobs"
             raise InputError([LIMIT_EXCEEDED.at(document.locate(), message)])
-
-
-def _unused(overlays: Sequence[Overlay], documents: Sequence[Document]) -> list[Finding]:
-    def is_used(overlay: Overlay) -> bool:
-        return overlay.migrate or any(
-            is_target(overlay, each)
-            if is_job_file(each)
-            else is_tfjob(each) and targets(overlay, each)
-            for each in documents
-        )
-
-    return [
-        UNUSED_OVERLAY.at(
-            overlay.document.locate(("metadata", "name")),
-            f"the overlay {quoted(overlay.name)} targets none of the jobs",
-            None
-            if overlay.target
-            else "Apply it to job files or TFJobs, before any change of API.",
-        )
-        for overlay in overlays
-        if not (isinstance(overlay, Component) or is_used(overlay))
-    ]

@@ -40,7 +40,7 @@ def command(
 ) -> None:
     """Turn job files into TFJobs and all that they need.
 
-    Other manifests pass through, and overlays and --set apply to their TFJobs too.
+    Other manifests pass through, and overlays and --set apply to their jobs too.
     """
     from tfgen.api.generate import generate
     from tfgen.workloads.steps import is_step

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tfgen.documents.files import MANIFEST_SUFFIXES
+from tfgen.documents.files import KUSTOMIZATIONS, MANIFEST_SUFFIXES
 from tfgen.limits import MAX_INPUT_BYTES
 from tfgen.workloads.kinds import KINDS
 
@@ -18,6 +18,8 @@ _TEMPLATE = re.compile(rb"\{\{|\{%|<%|%\{")
 
 def may_hold_objects(file: Path) -> bool:
     """True for a broken job too, and for a file that cannot be opened, whose reader says why."""
+    if file.name in KUSTOMIZATIONS:  # `generate` must not pass over the edits that it lists
+        return True
     if not file.name.lower().endswith(MANIFEST_SUFFIXES) or not (text := _text(file)).strip():
         return True
     keys = set()

@@ -15,13 +15,15 @@ from tfgen.documents.files import MANIFEST_SUFFIXES
 from tfgen.findings import TfgenError
 from tfgen.jobfile import is_job_file
 from tfgen.phrases import listed, quoted
+from tfgen.workloads.kinds import KINDS
 
 # Each parameter, and the field that holds its value.
 _PARAMETERS = {"files": "array", "overlays": "array", "set": "map", "api": "string"}
 _SHAPES = {"array": list, "map": dict, "string": str}
 # The kinds with a namespace that a job makes, and so may share with a manifest beside it.
 _PLACED_KINDS = (
-    *("TFJob", "Job", "Deployment", "Service"),
+    *KINDS,
+    *("TrainingRuntime", "Deployment", "Service"),
     *("ServiceAccount", "ConfigMap", "PersistentVolumeClaim"),
 )
 _APPLICATION = Document.of({}, "<Application>")

@@ -10,6 +10,7 @@ from tfgen.documents import Document, Source, StrPath, dig, parse, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding
 from tfgen.hosts.stream import joined, on_its_own
+from tfgen.patch.reach import embedded_kinds
 from tfgen.render.hashes import annotated
 from tfgen.workloads.kinds import is_operator_job
 
@@ -45,9 +46,9 @@ class _Chart(Host):
 
 
 def _holds_job(document: Document) -> bool:
-    """A job, or an object that may embed one, such as a workflow."""
-    may_embed = document.api_version.startswith(("argoproj.io/", "kubeflow.org/"))
-    return is_operator_job(document.data) or (may_embed and "TFJob" in str(document.data))
+    """A training job or a runtime, or an object that embeds a job, such as a workflow."""
+    is_newer = document.api_version.startswith(("jobset.x-k8s.io/", "trainer.kubeflow.org/"))
+    return is_newer or is_operator_job(document.data) or bool(embedded_kinds(document))
 
 
 def as_refused_document(report: str) -> str:

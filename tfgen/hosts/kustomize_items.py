@@ -14,7 +14,7 @@ from tfgen.documents import Document, Object, Source, dig, to_yaml
 from tfgen.documents.written import WrittenDocument
 from tfgen.hosts.kustomize_ignores import ignored_rules, moved_back, moved_to_placeholder
 from tfgen.jobfile import is_job_file
-from tfgen.patch.families import FORMER_NAMES, Closeness, closeness, names_of
+from tfgen.patch.names import PREVIOUS_NAMES, NameMatch, name_match, names_of
 from tfgen.patch.overlaying import with_fresh_hashes
 from tfgen.render.hashes import HASH, annotated, is_hashed, with_hash
 from tfgen.workloads.kinds import KINDS
@@ -71,7 +71,7 @@ class Items(Host):
         ]
 
     def texts(self, results: Sequence[Document]) -> list[str]:
-        # Of a TrainingRuntime and its TrainJob, the last takes the TFJob's place.
+        # Of a TrainingRuntime and its TrainJob, the last takes the original job's place.
         last_by_source = {each.source: each for each in results}
         texts = []
         for each in results:
@@ -90,7 +90,7 @@ class Items(Host):
         return texts
 
     def _restored(self, data: Object, kept: Object) -> Object:
-        data = annotated(data, {FORMER_NAMES: None} | kept)
+        data = annotated(data, {PREVIOUS_NAMES: None} | kept)
         if _hash_of(data) != _STAND_IN:
             is_job = data.get("kind") in tuple(KINDS)
             return annotated(data, {_NEEDS_HASH: None}) if is_job else data
@@ -114,12 +114,12 @@ class Items(Host):
 def _named_by(job: Object, configs: Sequence[Object]) -> list[Object]:
     """For each name in the job, the config of the job's own variant."""
     spec, namespace = json.dumps(job.get("spec")), dig(job, "metadata", "namespace")
-    choices: dict[tuple[str, str], list[tuple[bool, Closeness, int]]] = defaultdict(list)
+    choices: dict[tuple[str, str], list[tuple[bool, NameMatch, int]]] = defaultdict(list)
     for place, each in enumerate(configs):
         is_beside = dig(each, "metadata", "namespace") == namespace
         for name in names_of(each):
             if json.dumps(name) in spec:
-                choices[each["kind"], name].append((is_beside, closeness(job, name, each), place))
+                choices[each["kind"], name].append((is_beside, name_match(job, name, each), place))
     return [configs[place] for place in sorted({max(each)[-1] for each in choices.values()})]
 
 
@@ -135,7 +135,7 @@ def _bookkeeping(data: Object) -> Object:
 
 def _prepared(item: Document) -> Document:
     marks = _bookkeeping(item.data)
-    data = annotated(item.data, dict.fromkeys(marks.keys() - {FORMER_NAMES}))
+    data = annotated(item.data, dict.fromkeys(marks.keys() - {PREVIOUS_NAMES}))
     if item.kind in _JOB_KINDS and _NEEDS_HASH in marks:
         data = with_hash(data, _STAND_IN)
     return item.with_data(data)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from tfgen.documents import Document, Object, dig
-from tfgen.patch.companions import overlaid
-from tfgen.patch.families import closeness, names_of
+from tfgen.patch.companions import merged
+from tfgen.patch.names import name_match, names_of
 
 _BOARD_LABEL = "tfgen.dev/tensorboard"
 _STORAGE_LABEL = "tfgen.dev/storage"
@@ -25,7 +25,7 @@ def kept_apart(documents: Sequence[Document]) -> list[Document]:
 
 
 def _changed(document: Document, change: Object) -> Document:
-    data = overlaid(document.data, change)
+    data = merged(document.data, change)
     return document if data == document.data else document.with_data(data)
 
 
@@ -41,7 +41,7 @@ def _is_bucket_volume(document: Document) -> bool:
 def _volume_of(claim: Object, volumes: Sequence[Document]) -> Document | None:
     name = dig(claim, "spec", "volumeName")
     found = [each for each in volumes if name in names_of(each.data)]
-    return max(found, key=lambda each: closeness(claim, name, each.data), default=None)
+    return max(found, key=lambda each: name_match(claim, name, each.data), default=None)
 
 
 def _own_selectors(document: Document) -> Object:

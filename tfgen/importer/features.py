@@ -28,12 +28,12 @@ def outline(job: Object) -> Object:
     hoist(spec, "image", {name: trainer_of(r["template"])["image"] for name, r in roles.items()})
     if job["kind"] != "TFJob":
         spec["framework"] = next(name for name, k in FRAMEWORK_KINDS.items() if k == job["kind"])
-    spec["run"] = _run(job["spec"])
+    spec["run"] = run_of(job["spec"])
     usual = "OnFailure" if spec["run"].get("retries") else "Never"
     for name, role in roles.items():
         if role["restartPolicy"] != usual:
             spec["roles"][name]["restartPolicy"] = role["restartPolicy"]
-    spec["scheduling"] = _queues(
+    spec["scheduling"] = queues_of(
         job["spec"]["runPolicy"].get("schedulingPolicy", {}), pod_count(job)
     )
     metadata = job["metadata"].copy()
@@ -84,7 +84,9 @@ def guesses(job: Object) -> Iterator[Object]:
         yield _for_annotation(_PLATFORM, platform=annotations[_PLATFORM])
     if _OUTPUTS in annotations:
         yield _for_annotation(_OUTPUTS, outputs=annotations[_OUTPUTS].split(","))
-    yield from ({"spec": each} for each in (*_gpus(templates), *_tpus(templates)))
+    yield from ({"spec": each} for each in _gpus(templates))
+    if tpu := tpu_of(templates.get("worker", {})):
+        yield {"spec": {"tpu": tpu}}
     if any(trainer_of(each).get("securityContext") for each in templates.values()):
         yield {"spec": {"security": "restricted"}}
     if any({"affinity", "nodeSelector"} & each["spec"].keys() for each in templates.values()):
@@ -107,12 +109,13 @@ def _hoist_volumes(spec: Object, by_role: dict[str, Object]) -> dict[str, Object
     return by_role
 
 
-def _run(spec: Object) -> Object:
-    policy = spec["runPolicy"]
+def run_of(spec: Object) -> Object:
+    policy = spec.get("runPolicy", {})
+    cleaning = policy.get("cleanPodPolicy")
     run = {
         "timeout": format_duration(policy.get("activeDeadlineSeconds")),
         "retries": max(policy["backoffLimit"] - 1, 0) if "backoffLimit" in policy else None,
-        "cleanPods": None if policy["cleanPodPolicy"] == "Running" else policy["cleanPodPolicy"],
+        "cleanPods": None if cleaning == "Running" else cleaning,
         "ttl": format_duration(policy.get("ttlSecondsAfterFinished")),
         "successPolicy": spec.get("successPolicy"),
         "suspend": policy.get("suspend"),
@@ -123,7 +126,7 @@ def _run(spec: Object) -> Object:
     return {key: value for key, value in run.items() if value is not None}
 
 
-def _queues(policy: Object, pods: int) -> Object:
+def queues_of(policy: Object, pods: int) -> Object:
     queues: Object = {}
     if "queue" in policy:
         queues["volcano"] = policy["queue"]
@@ -135,7 +138,7 @@ def _queues(policy: Object, pods: int) -> Object:
 
 
 def _gpus(templates: dict[str, Object]) -> Iterator[Object]:
-    wishes = {name: wish for name, each in templates.items() if (wish := _gpu(each))}
+    wishes = {name: wish for name, each in templates.items() if (wish := gpu_of(each))}
     if not wishes:
         return
     yield {"roles": {name: {"gpu": wish} for name, wish in wishes.items()}}
@@ -146,10 +149,10 @@ def _gpus(templates: dict[str, Object]) -> Iterator[Object]:
         yield {"gpu": first, "roles": {name: {"gpu": None} for name in wishes}}
 
 
-def _gpu(template: Object) -> Object | int | None:
+def gpu_of(template: Object) -> Object | int | None:
     limits = dig(trainer_of(template), "resources", "limits") or {}
     resource = next((name for name in limits if "gpu" in name or "nvidia.com/" in name), None)
-    if resource is None or not limits[resource].isdigit():
+    if resource is None or not str(limits[resource]).isdigit():
         return None
     wish: Object = {"count": int(limits[resource])}
     if resource != "nvidia.com/gpu":
@@ -160,10 +163,9 @@ def _gpu(template: Object) -> Object | int | None:
     return wish if len(wish) > 1 else wish["count"]
 
 
-def _tpus(templates: dict[str, Object]) -> Iterator[Object]:
-    selector = dig(templates, "worker", "spec", "nodeSelector") or {}
+def tpu_of(template: Object) -> Object | None:
+    selector = dig(template, "spec", "nodeSelector") or {}
     for name, generation in GENERATIONS.items():
         if selector.get("cloud.google.com/gke-tpu-accelerator") == generation["accelerator"]:
-            yield {
-                "tpu": {"type": name, "topology": selector.get("cloud.google.com/gke-tpu-topology")}
-            }
+            return {"type": name, "topology": selector.get("cloud.google.com/gke-tpu-topology")}
+    return None

@@ -40,7 +40,9 @@ def with_code(spec: Object, stack: Stack, root: StrPath | None = None) -> Object
     if "entrypoint" in code and not is_for_tensorflow:
         code["runtime"]["distributed.py"] = (_RUNTIME / "distributed.py").read_text("utf-8")
     if "files" in code:
-        code["files"] = _files(code, stack, root)
+        # A map holds the files that an existing job has already.
+        if isinstance(code["files"], list):
+            code["files"] = _files(code, stack, root)
         raise_on_errors(list(_unshipped(code, stack)))
     return spec | {"code": code}
 

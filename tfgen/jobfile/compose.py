@@ -94,15 +94,15 @@ def count_jobs(document: Document, overlays: Sequence[Overlay], settings: Sequen
 def stacked(base: Layer, overlays: Sequence[Overlay], settings: Sequence[Layer]) -> Stack:
     stack = Stack.of(base)
     for overlay in overlays:
-        if is_target(overlay, base.document):
-            stack = stack.under(overlay.layer)
+        if is_target(overlay, stack.data):
+            stack = stack.under(overlay.layer_for(stack.data))
     for setting in settings:
         stack = stack.under(setting)
     return stack
 
 
-def is_target(overlay: Overlay, job_file: Document) -> bool:
-    metadata = as_text(dig(job_file.as_typed(), "metadata"))
+def is_target(overlay: Overlay, job_file: Object) -> bool:
+    metadata = as_text(dig(job_file, "metadata"))
     labels = dig(metadata, "labels")
     return overlay.targets(str(dig(metadata, "name")), labels if isinstance(labels, dict) else {})
 

@@ -33,7 +33,7 @@ MODE_FIELDS: dict[str, tuple[list[str], list[str]]] = {
     "bucket": (["url"], []),
 }
 _MODES_WITH_CLAIM = ("shared", "single-node", "bucket")
-_IDENTITIES = ("gcpServiceAccount", "awsRole", "azureClientId")
+IDENTITIES = ("gcpServiceAccount", "awsRole", "azureClientId")
 _ACCOUNT_PAIRS = (
     ("azureTenantId", "azureClientId"),
     ("gcpKeyFile", "gcpKeySecret"),
@@ -92,7 +92,7 @@ def _env_faults(scope: Scope, env: Object) -> Iterator[Finding]:
 def _account_faults(scope: Scope, account: Object | str) -> Iterator[Finding]:
     if isinstance(account, str):
         return
-    if len(identities := [field for field in _IDENTITIES if field in account]) > 1:
+    if len(identities := [field for field in IDENTITIES if field in account]) > 1:
         message = f"an account has one cloud identity, but this has {listed(identities, 'and')}"
         yield CONFLICTING_SETTINGS.at(scope.at("serviceAccount", identities[1], key=True), message)
     if identities and account.get("create") is False:
@@ -114,7 +114,7 @@ def _shared_account_faults(job: Scope) -> Iterator[Finding]:
         account = role.get("serviceAccount")
         if not isinstance(account, dict) or account.get("create") is False:
             continue
-        identity = {key: account.get(key) for key in (*_IDENTITIES, "azureTenantId")}
+        identity = {key: account.get(key) for key in (*IDENTITIES, "azureTenantId")}
         is_made = not account or any(not key.startswith("gcpKey") for key in account)
         if is_made and seen.setdefault(account.get("name", inherited), identity) != identity:
             message = "roles share one service account, but differ in its cloud identity"

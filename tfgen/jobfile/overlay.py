@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from tfgen.documents import Document, Object, dig, leaves
-from tfgen.findings import format_path, raise_on_errors
+from tfgen.findings import FieldPath, Location, format_path, raise_on_errors
 from tfgen.jobfile.coercion import as_text, coerced
 from tfgen.jobfile.kinds import OVERLAY
 from tfgen.jobfile.layers import Layer
@@ -14,8 +14,13 @@ from tfgen.jobfile.rules import INVALID_SETTING
 from tfgen.jobfile.schema import SCHEMA
 from tfgen.jobfile.validation import Validator
 
-# These say what to apply the overlay to, and may stand beside `spec` or in it.
-_OWN_FIELDS = {"target": {"$ref": "#/$defs/target"}, "migrate": {"type": "boolean"}}
+# A job file has none of these. They may stand beside `spec` or in it.
+_OWN_FIELDS = {
+    "target": {"$ref": "#/$defs/target"},
+    "migrate": {"description": "Migrate old TFJobs first.", "type": "boolean"},
+    "whereSet": {"description": "Change only what a job already has.", "type": "boolean"},
+    "labels": SCHEMA["properties"]["metadata"]["properties"]["labels"],
+}
 
 
 class Overlay:
@@ -38,17 +43,43 @@ class Overlay:
         self.migrate: bool = bool(data.get("migrate") or spec.get("migrate"))
         target = data.get("target") or spec.get("target") or {}
         self.target: Object = {"name": target} if isinstance(target, str) else target
-        # Coerced, with its nulls: what the jsonnet library applies to a TFJob.
+        self.where_set: bool = bool(data.get("whereSet") or spec.get("whereSet"))
+        # For the jobs. The overlay's `metadata.labels` are its own.
+        self.labels: Object = (data.get("labels") or {}) | (spec.get("labels") or {})
+        # Coerced, with its nulls.
         self.spec: Object = _job_fields(spec)
-        self.layer = Layer(
-            document, {"spec": _job_fields(typed.get("spec") or {})}, extends_lists=True
-        )
+        fields = {"spec": _job_fields(typed.get("spec") or {})}
+        metadata = {"metadata": {"labels": self.labels}} if self.labels else {}
+        self.layer = Layer(_with_labels_located(document), fields | metadata, extends_lists=True)
+
+    def layer_for(self, job_file: Object) -> Layer:
+        """What the overlay changes in a job file, as the earlier layers have left it."""
+        if not self.where_set:
+            return self.layer
+        from tfgen.jobfile.where_set import narrowed, narrowed_labels, with_swept_fields
+
+        data = {
+            "metadata": narrowed_labels({"labels": self.labels}, job_file.get("metadata")),
+            "spec": narrowed(self.layer.data["spec"], with_swept_fields(job_file)),
+        }
+        return Layer(self.layer.document, data, extends_lists=True)
 
     def targets(self, name: str, labels: Object) -> bool:
         wanted = self.target.get("labels") or {}
         return fnmatchcase(name, self.target.get("name") or "*") and all(
             labels.get(key) == value for key, value in wanted.items()
         )
+
+
+def _with_labels_located(overlay: Document) -> Document:
+    """The job's `metadata.labels` are written as `labels` in the overlay."""
+    parent = ("spec",) if dig(overlay.data, "spec", "labels") else ()
+
+    def locate(path: FieldPath, key: bool) -> Location:
+        is_label = path[:2] == ("metadata", "labels")
+        return overlay.locate((*parent, *path[1:]) if is_label else path, key)
+
+    return Document(overlay.data, locate, overlay.faults, overlay.source)
 
 
 def _fields_with_parameters(overlay: Layer) -> set[str]:

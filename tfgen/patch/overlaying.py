@@ -1,4 +1,4 @@
-"""Applies overlays to the TFJobs among any objects."""
+"""Applies overlays to the training jobs among any objects."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,17 +10,20 @@ from tfgen.findings import Finding, InputError, has_errors, raise_on_errors
 from tfgen.jobfile import Job, Overlay
 from tfgen.jobfile.layers import Layer
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
-from tfgen.patch.amendment import Amendment, stacks
-from tfgen.patch.families import Objects, names_of
+from tfgen.patch.job_groups import JobGroup, ObjectList
+from tfgen.patch.job_patch import JobPatch, patches
+from tfgen.patch.names import names_of
+from tfgen.patch.sync_waves import SYNC_WAVE, moved_before_steps
 from tfgen.phrases import quoted
-from tfgen.render.amend import amended, hashed
 from tfgen.render.hashes import is_hashed, with_hash
 from tfgen.render.jobs import with_mixins
 from tfgen.render.library import LibraryError
+from tfgen.render.patches import hashed, patched
 from tfgen.render.provenance import generated_document
 from tfgen.render.user_code import JSONNET_ERROR
+from tfgen.workloads.kinds import is_job, replica_layout, replica_specs
 
-# The library cannot be trusted with a job that has one of these. An overlay may mend the others.
+# The library cannot be trusted with a job that has one of these. An overlay may fix the others.
 _SHAPE_RULES = ("old-api-version", "unserved-kind", "wrong-type", "duplicate-role")
 
 
@@ -31,34 +34,44 @@ def apply_overlays(
     root: StrPath | None = None,
 ) -> list[Document]:
     """Documents that need no change come back as the same objects. Raises InputError."""
-    objects = Objects(_migrated(documents, [each for each in overlays if each.migrate]))
-    groups: dict[tuple[Overlay, ...], list[int]] = defaultdict(list)
-    for place, job in objects.tfjobs():
-        groups[tuple(each for each in overlays if targets(each, job))].append(place)
-    for chosen, places in groups.items():
-        for stack in stacks([each.layer for each in chosen], settings):
-            if not (amendment := Amendment(stack, root)).is_empty:
-                _amend(objects, places, amendment)
-    return objects.in_order()
+    objects = ObjectList(_migrated(documents, [each for each in overlays if each.migrate]))
+    places_by_overlays: dict[tuple[Overlay, ...], list[int]] = defaultdict(list)
+    for place, job in objects.jobs():
+        places_by_overlays[tuple(_overlays_for(job, overlays))].append(place)
+    for chosen, places in places_by_overlays.items():
+        for patch in patches(chosen, settings, root):
+            _apply(patch, objects, places)
+    results = objects.in_order()
+    moved = moved_before_steps(results) if any(places_by_overlays) or settings else {}
+    return [moved.get(each, each) for each in results]
 
 
-def targets(overlay: Overlay, tfjob: Document) -> bool:
-    labels = dig(tfjob.data, "metadata", "labels")
-    labels = labels if isinstance(labels, dict) else {}
-    return any(overlay.targets(name, labels) for name in names_of(tfjob.data))
+def targets(overlay: Overlay, job: Document) -> bool:
+    return bool(_overlays_for(job, [overlay]))
+
+
+def _overlays_for(job: Document, overlays: Sequence[Overlay]) -> list[Overlay]:
+    """A target may name a label that an earlier overlay sets."""
+    labels = dig(job.data, "metadata", "labels")
+    labels, chosen = labels if isinstance(labels, dict) else {}, []
+    for overlay in overlays:
+        if any(overlay.targets(name, labels) for name in names_of(job.data)):
+            chosen.append(overlay)
+            labels = labels | ({} if overlay.where_set else overlay.labels)
+    return chosen
 
 
 def with_fresh_hashes(documents: Sequence[Document]) -> list[Document]:
     """The documents, with each hashed name made to fit its job again."""
-    objects = Objects(documents)
-    families = [objects.family(place) for place, job in objects.tfjobs() if is_hashed(job.data)]
-    _require_shape([family.job for family in families])
+    objects = ObjectList(documents)
+    groups = [objects.group(place) for place, job in objects.jobs() if is_hashed(job.data)]
+    _require_shape([group.job for group in groups])
     try:
-        results = hashed([family.data for family in families])
+        results = hashed([group.data for group in groups])
     except LibraryError as error:
-        raise _refusal(families[error.index].job, error) from None
-    for family, result in zip(families, results, strict=True):
-        objects.replace(family, result, family.job.with_data)
+        raise _refusal(groups[error.index].job, error) from None
+    for group, result in zip(groups, results, strict=True):
+        objects.replace(group, result, group.job.with_data)
     return objects.in_order()
 
 
@@ -82,48 +95,58 @@ def _migrated(documents: Sequence[Document], overlays: Sequence[Overlay]) -> lis
     raise_on_errors(notes)
     for place, new in zip(places, migrated, strict=True):
         if new is not documents[place]:
-            # Notes ride on the first document that changed, to be reported with the checks.
+            # The first document that changed carries the notes, to be reported with the checks.
             result[place] = Document(new.data, new.locate, [*new.faults, *notes], new.source)
             notes = []
     return result
 
 
-def _amend(objects: Objects, places: list[int], amendment: Amendment) -> None:
-    families = [objects.family(place, replaced=amendment.spec.keys()) for place in places]
-    jobs = [family.job for family in families]
+def _apply(patch: JobPatch, objects: ObjectList, places: list[int]) -> None:
+    jobs = [objects.group(place).job for place in places]
     _require_shape(jobs)
-    changes = _changes(jobs, amendment)
+    changes = _changes(patch, jobs, objects)
+    groups = [objects.group(n, each.spec.keys()) for n, each in zip(places, changes, strict=True)]
     try:
-        results = amended([family.data for family in families], changes)
-        if amendment.mixins:
-            results = with_mixins(results, amendment.mixins)
-        results = _named(results, dig(amendment.spec, "run") or {})
+        results = patched([group.data for group in groups], changes)
+        if patch.mixins:
+            results = with_mixins(results, patch.mixins)
+        results = _named(results, changes)
     except LibraryError as error:
-        if error.fix:
-            place = changes[error.index].stack.locate(("spec", "args"))
-            raise InputError([CONFLICTING_SETTINGS.at(place, str(error), error.fix)]) from None
-        raise _refusal(jobs[error.index], error) from None
-    for family, change, result in zip(families, changes, results, strict=True):
-        objects.replace(family, result, partial(generated_document, job=change))
+        raise _misfit(groups[error.index], changes[error.index], error) from None
+    companions = objects.generated_companions(jobs)
+    if any("prepare" in each.spec for each in changes):
+        # They were in the first step's wave, and `moved_before_steps` puts them in the new one's.
+        objects.unannotate(companions, SYNC_WAVE)
+    for group, change, result in zip(groups, changes, results, strict=True):
+        objects.replace(group, result, partial(generated_document, job=change))
+        if labels := change.metadata.get("labels"):
+            objects.label_companions(group.place, labels)
+    objects.drop_unused(companions)
 
 
-def _changes(jobs: list[Document], amendment: Amendment) -> list[Job]:
+def _changes(patch: JobPatch, jobs: list[Document], objects: ObjectList) -> list[Job]:
     changes, faults = [], list[Finding]()
     for job in jobs:
         try:
-            changes.append(amendment.for_job(job))
+            changes.append(patch.for_job(job, objects.companions(job.data)))
         except InputError as error:
             faults += error.findings
     raise_on_errors(faults)
     return changes
 
 
-def _named(families: list[list[Object]], run: Object) -> list[list[Object]]:
-    if run.get("naming", "hash") != "hash":
-        return [[with_hash(e, None) if is_hashed(e) else e for e in each] for each in families]
-    due = ["naming" in run or any(map(is_hashed, family)) for family in families]
-    renamed = iter(hashed([family for family, is_due in zip(families, due, strict=True) if is_due]))
-    return [next(renamed) if is_due else each for each, is_due in zip(families, due, strict=True)]
+def _named(groups: list[list[Object]], changes: list[Job]) -> list[list[Object]]:
+    """Each group with fixed or hashed names, as its change says, or else as it had."""
+    groups, to_hash = list(groups), []
+    for number, (group, change) in enumerate(zip(groups, changes, strict=True)):
+        usual = "hash" if any(map(is_hashed, group)) else "fixed"
+        if (change.spec.get("run") or {}).get("naming", usual) == "hash":
+            to_hash.append(number)
+        else:
+            groups[number] = [with_hash(each, None) if is_hashed(each) else each for each in group]
+    for number, group in zip(to_hash, hashed([groups[n] for n in to_hash]), strict=True):
+        groups[number] = group
+    return groups
 
 
 def _require_shape(jobs: list[Document]) -> None:
@@ -131,14 +154,33 @@ def _require_shape(jobs: list[Document]) -> None:
     if any(finding.rule in _SHAPE_RULES for finding in findings):
         raise InputError(findings)
     for job in jobs:
-        if job.api_version != "kubeflow.org/v1" or not dig(job.data, "spec", "tfReplicaSpecs"):
-            raise _refusal(job, "it is not a whole kubeflow.org/v1 TFJob")
+        if not (job.api_version and is_job(job.data) and replica_specs(job.data)):
+            raise _refusal(job, "it has no roles, or is not of a current version")
+
+
+def _misfit(group: JobGroup, change: Job, error: LibraryError) -> InputError:
+    """A refusal that comes with a fix is about the overlay, and is placed at its field."""
+    if not error.fix:
+        return _refusal(group.job, error)
+
+    def is_refused(field: str) -> bool:
+        try:
+            patched([group.data], [change._replace(spec={field: change.spec[field]})])
+        except LibraryError as own:
+            return str(own) == str(error)
+        return False
+
+    place = change.stack.locate(("spec", next(filter(is_refused, change.spec), "")))
+    message = f"{error}, in the {group.job.kind} {quoted(names_of(group.job.data)[0])}"
+    return InputError([CONFLICTING_SETTINGS.at(place, message, error.fix)])
 
 
 def _refusal(job: Document, reason: object) -> InputError:
     """The job's own faults, which are the likely cause."""
     if has_errors(findings := check([job]).findings):
         return InputError(findings)
-    message = f"the overlay does not fit the TFJob {quoted(names_of(job.data)[0])}: {reason}"
-    fix = "Keep the shape of a pod template, and a container named `tensorflow`."
+    message = f"the overlay does not fit the {job.kind} {quoted(names_of(job.data)[0])}: {reason}"
+    layout = replica_layout(job.kind)
+    container = f" named {quoted(layout.container)}" if layout and layout.container else ""
+    fix = f"Keep the shape of a pod template, and a container{container}."
     return InputError([JSONNET_ERROR.at(job.locate(), message, fix)])

@@ -39,7 +39,11 @@ _CLAIM_FIELDS = {"accessModes": "mode", "storageClassName": "storageClass", "res
 
 def generated_document(data: Object, job: Job) -> Document:
     def locate(path: FieldPath, key: bool) -> Location:
-        written = job.stack.data
+        written, label = job.stack.data, path[-3:]
+        # Pods and companions have the job's labels.
+        is_passed_on = dig(data, *path) is not None and dig(data, *path) == dig(written, *label)
+        if label[:2] == ("metadata", "labels") and is_passed_on:
+            return job.stack.locate(label, key)
         causes = (
             cause for cause in _causes(data, path, written) if dig(written, *cause) is not None
         )
