@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import yaml
 
@@ -15,6 +17,7 @@ from tests.checks.jobs import (
     with_volume,
 )
 from tests.support.programs import shared
+from tfgen.checks.schema import kubernetes
 from tfgen.checks.schema.compiled import element_of, schema_for
 from tfgen.checks.schema.constraints import CONSTRAINTS
 from tfgen.checks.schema.kubernetes import (
@@ -139,3 +142,12 @@ def test_an_object_read_back_from_a_cluster_is_sound(cluster):
     stored |= value("status: {conditions: [{type: Created, status: 'True'}]}")
     assert stored["metadata"]["managedFields"]
     assert rules_of({"apiVersion": "v1", "kind": "List", "items": [stored]}) == []
+
+
+@pytest.mark.parametrize("release", [known_versions()[0], DEFAULT_VERSION, known_versions()[-1]])
+def test_definitions_read_one_by_one_are_those_of_the_whole_file(release):
+    file = kubernetes._folder() / f"v{release}.0-local-strict/_definitions.json"
+    whole = json.loads(file.read_bytes())["$defs"]
+    assert definitions(release) == {kubernetes.short_name(k): v for k, v in whole.items()}
+    served = built_in_kinds(release)
+    assert {key: built_in_kinds(release, key[1]).get(key) for key in served} == served

@@ -45,9 +45,7 @@ class Schema:
         self.crd = crd
         self._is_only_decoded = crd is not None and crd.is_only_decoded
         self.definitions: dict[str, Object] = {}
-        self._sources = kubernetes.definitions(release)
-        if crd:
-            self._sources = {**self._sources, **crd.definitions, "TemplateMeta": TEMPLATE_META}
+        self._own = {**crd.definitions, "TemplateMeta": TEMPLATE_META} if crd else {}
         self._define(root)
         self._validator = jsonschema_rs.Draft202012Validator(
             {"$ref": _REFERENCE + root, "$defs": self.definitions},
@@ -71,8 +69,11 @@ class Schema:
         name = definition_of(node)
         return self.definitions[name]["properties"] if name else {}
 
+    def _source(self, name: str) -> Object:
+        return self._own[name] if name in self._own else kubernetes.definitions(self.release)[name]
+
     def _define(self, name: str) -> None:
-        source = self._sources[name]
+        source = self._source(name)
         fields = dict(source["properties"])
         if name == self.root and "status" in fields:
             fields["status"] = {}  # the server ignores it on creation
@@ -142,7 +143,7 @@ class Schema:
             return {"type": ["integer", "string"]}
         if name == "Time":
             return {"type": ["string"], "format": "timestamp"}
-        if "properties" not in self._sources[name]:
+        if "properties" not in self._source(name):
             return {}
         if name not in self.definitions:
             self._define(name)
@@ -170,7 +171,7 @@ def element_of(node: Object) -> Object | None:
 def schema_for(api_version: str, kind: str, release: str) -> Schema | None:
     if (api_version, kind) == (tfjob.API_VERSION, "TFJob"):
         return Schema("TFJob", release, tfjob.CRD)
-    if root := kubernetes.built_in_kinds(release).get((api_version, kind)):
+    if root := kubernetes.built_in_kinds(release, kind).get((api_version, kind)):
         return Schema(root, release)
     if not (kind in KINDS or kind.endswith("TrainingRuntime")):
         return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -46,18 +47,45 @@ def short_name(reference: str) -> str:
     return _PREFIXES.sub("", reference)
 
 
-@cache
-def definitions(release: str) -> dict[str, Object]:
-    content = (_folder() / f"v{release}.0-local-strict/_definitions.json").read_bytes()
-    return {short_name(name): each for name, each in json.loads(content)["$defs"].items()}
+class _Definitions(Mapping[str, Object]):
+    """By short name. Each is parsed when it is asked for, since a job needs few of the 1.5 MB."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        keys = list(re.finditer(rb'"(io\.k8s\.[\w.-]+)":\s*(?=\{)', content))
+        ends = [*(key.start() for key in keys[1:]), len(content)]
+        self._spans = {
+            short_name(key[1].decode()): slice(key.end(), end)
+            for key, end in zip(keys, ends, strict=True)
+        }
+        self._parsed: dict[str, Object] = {}
+
+    def __getitem__(self, name: str) -> Object:
+        if name not in self._parsed:
+            text = self._content[self._spans[name]].decode()
+            self._parsed[name], _ = json.JSONDecoder().raw_decode(text)
+        return self._parsed[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._spans)
+
+    def __len__(self) -> int:
+        return len(self._spans)
 
 
 @cache
-def built_in_kinds(release: str) -> dict[tuple[str, str], str]:
-    """The name of the definition, by apiVersion and kind."""
+def definitions(release: str) -> Mapping[str, Object]:
+    return _Definitions((_folder() / f"v{release}.0-local-strict/_definitions.json").read_bytes())
+
+
+@cache
+def built_in_kinds(release: str, kind: str = "") -> dict[tuple[str, str], str]:
+    """The name of the definition, by apiVersion and kind. `kind` narrows the search."""
+    known = definitions(release)
     return {
         (f"{served['group']}/{served['version']}".removeprefix("/"), served["kind"]): name
-        for name, definition in definitions(release).items()
-        for served in definition.get("x-kubernetes-group-version-kind", ())
-        if "metadata" in definition.get("properties", ())
+        for name in known
+        if name.endswith(kind)
+        for served in known[name].get("x-kubernetes-group-version-kind", ())
+        if "metadata" in known[name].get("properties", ())
     }
