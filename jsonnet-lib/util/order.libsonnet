@@ -10,18 +10,39 @@ local references(variable) =
   local text = values.get(variable, 'value', '');
   [std.split(text[start + 2:], ')')[0] for start in std.findSubstr('$(', text)];
 
+// The values of [key, value] pairs, in their order, by key.
+local grouped(pairs) =
+  local sorted = std.sort(pairs, function(pair) pair[0]), count = std.length(pairs);
+  local starts = [index for index in std.range(0, count - 1) if index == 0 || sorted[index][0] != sorted[index - 1][0]];
+  local edges = starts + [count];
+  {
+    [sorted[starts[group]][0]]: [sorted[index][1] for index in std.range(edges[group], edges[group + 1] - 1)]
+    for group in std.range(0, std.length(starts) - 1)
+  };
+
+// The keys of `needs`, each after those that it lists. Those that a circle holds up come last.
+local afterNeeds(needs) =
+  local names = std.objectFields(needs);
+  local neededBy = grouped([[need, name] for name in names for need in needs[name]]);
+  // Each round looks only at what the one before has freed, so that a long chain stays cheap.
+  local rounds(candidates, done) =
+    local ready = [name for name in candidates if [need for need in needs[name] if !std.objectHas(done, need)] == []];
+    if ready == [] then [name for name in names if !std.objectHas(done, name)] else
+      local freed = std.set([next for name in ready for next in values.get(neededBy, name, [])]);
+      ready + rounds(freed, done + { [name]: true for name in ready });
+  rounds(names, {});
+
 // Kubernetes expands $(NAME) only if NAME comes earlier in the list.
 local byReference(variables) =
-  local ordered(rest) =
-    local waiting = { [name]: true for name in std.set([each.variable.name for each in rest]) };
-    local isReady(each) = [name for name in each.references if name != each.variable.name && std.objectHas(waiting, name)] == [];
-    local ready = std.filter(isReady, rest);
-    if ready == [] then rest else ready + ordered([each for each in rest if !isReady(each)]);
   local refers(variable) = std.findSubstr('$(', values.get(variable, 'value', '')) != [];
   local sorted = byName(variables);
-  local referring = [{ variable: each, references: references(each) } for each in sorted if refers(each)];
-  if referring == [] then sorted
-  else [each for each in sorted if !refers(each)] + [each.variable for each in ordered(referring)];
+  local referring = grouped([[each.name, each] for each in sorted if refers(each)]);
+  local needs = {
+    [name]: [other for each in referring[name] for other in references(each) if other != name && std.objectHas(referring, other)]
+    for name in std.objectFields(referring)
+  };
+  if !values.some(std.map(refers, sorted)) then sorted
+  else [each for each in sorted if !refers(each)] + [each for name in afterNeeds(needs) for each in referring[name]];
 
 local trainerOrders = { env: byReference, volumeMounts: byName };
 local podOrders = { volumes: byName, tolerations: byTaint };

@@ -57,6 +57,10 @@ def test_a_roles_flags_add_to_the_jobs_list():
 
 def test_a_variable_follows_those_it_refers_to():
     assert list(variables(tfjob("env: {A: $(B)/x, B: $(C), C: c, D: d}"))) == ["C", "D", "B", "A"]
+    diamond = "A: $(B)$(D), B: $(C), C: $(C), D: $(C), E: $(F), F: $(G), G: $(F), H: $(Z)"
+    assert "".join(variables(tfjob(f"env: {{{diamond}}}"))) == "CHBDAEFG"
+    chain = ", ".join(f"V{n:03}: $(V{n + 1:03})" for n in range(1000))
+    assert list(variables(tfjob(f"env: {{{chain}}}"))) == [f"V{n:03}" for n in range(999, -1, -1)]
 
 
 def test_gpus_go_to_trainers_unless_a_role_asks():

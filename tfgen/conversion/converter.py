@@ -1,5 +1,6 @@
 """Finds the jobs, has the jsonnet library convert them, and gathers the findings."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from tfgen.checks import DEFAULT_POLICY
@@ -10,7 +11,7 @@ from tfgen.conversion.rules import EMBEDDED, KIND_STAYS, NOT_CONVERTIBLE
 from tfgen.documents import Document, Object, dig, is_list, open_lists
 from tfgen.findings import Finding, in_order
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
-from tfgen.render.library import LibraryError, call_library
+from tfgen.render.library import LibraryError, each_result
 from tfgen.workloads.kinds import replica_layout
 
 
@@ -20,8 +21,11 @@ class Conversion:
         self._findings: list[Finding] = []
         self._jobs: list[Document] = []
         self._neighbours: list[Document] = []
+        # By the id of a job's data, since a List gives new documents each time it is opened.
+        self._replacements: dict[int, list[Object]] = {}
 
     def run(self, documents: Sequence[Document]) -> tuple[list[Document], list[Finding]]:
+        self._convert_all(list(filter(is_convertible, open_lists(documents))))
         results = [result for document in documents for result in self._converted(document)]
         for document in self._neighbours:
             self._report(document, _embedded_jobs(document))
@@ -32,7 +36,7 @@ class Conversion:
 
     def _converted(self, document: Document) -> list[Document]:
         if is_convertible(document):
-            objects = self._replacements(document)
+            objects = self._replacements.get(id(document.data), [])
             return [document.with_data(each) for each in objects] or [document]
         if replica_layout(document.kind):
             reason = "only TFJobs, PyTorchJobs and JAXJobs are"
@@ -48,22 +52,26 @@ class Conversion:
         changes = {"apiVersion": "v1", "kind": "List", "items": new_items}
         return [document if new_items == items else document.with_data(document.data | changes)]
 
-    def _replacements(self, job: Document) -> list[Object]:
-        if faults := obstacles(job):
-            self._findings += faults
-            return []
+    def _convert_all(self, jobs: list[Document]) -> None:
+        """In one call, since loading the library takes longer than converting a job."""
+        faults = [obstacles(job) for job in jobs]
+        self._findings += [fault for own in faults for fault in own]
+        waiting = deque(job for job, own in zip(jobs, faults, strict=True) if not own)
         function = f"(import 'apis/{self._api}.libsonnet').objects"
-        try:
-            objects: list[Object] = call_library(function, [job.data])[0]
-        except LibraryError as error:
-            message = f"the job cannot be converted: {error}"
-            fix = "Correct what `tfgen validate` finds in it."
-            self._findings.append(NOT_CONVERTIBLE.at(job.locate(), message, fix))
-            return []
+        while waiting:
+            try:
+                for objects in each_result(function, [job.data for job in waiting]):
+                    self._replace(waiting.popleft(), objects)
+            except LibraryError as error:
+                message = f"the job cannot be converted: {error}"
+                fix = "Correct what `tfgen validate` finds in it."
+                self._findings.append(NOT_CONVERTIBLE.at(waiting.popleft().locate(), message, fix))
+
+    def _replace(self, job: Document, objects: list[Object]) -> None:
+        self._replacements[id(job.data)] = objects
         self._jobs.append(job)
         self._findings += name_faults(job, objects)
         self._report(job, [*differences(job, objects, self._api), *stale_in_job(job, objects)])
-        return objects
 
     def _report(self, document: Document, warnings: Iterable[Finding]) -> None:
         self._findings += DEFAULT_POLICY.apply(warnings, document)[0]

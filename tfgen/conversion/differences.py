@@ -148,8 +148,8 @@ def _stale(
         owners = [
             job.kind
             for job in jobs
+            if name == job.data["metadata"].get("name") or (with_variables and "$" in name)
             if role in map(str.lower, running_roles(job))
-            and (name == job.data["metadata"].get("name") or (with_variables and "$" in name))
         ]
         if owners:
             message = f"under JobSet there is no pod or Service {quoted(host[0])}"
