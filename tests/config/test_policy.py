@@ -123,3 +123,11 @@ def test_the_images_that_tfgen_chooses_can_be_replaced_as_the_fix_says(repo):
         ],
     }
     assert tfgen.generate("job.yaml", settings=settings).objects
+
+
+def test_an_overlay_can_give_the_required_labels(repo):
+    overlay = "apiVersion: tfgen.dev/v1\nkind: TFJobOverlay\nmetadata: {name: team}\n"
+    repo.write({".tfgen.yaml": "policy: {requireLabels: [team]}", "job.yaml": JOB_FILE})
+    assert repo.findings() == [("job.yaml", "policy-label", "error")]
+    repo.write({"team.yaml": overlay + "labels: {team: vision}\n"})
+    assert repo.findings() == repo.findings("job.yaml", changed=True) == []

@@ -28,7 +28,7 @@ def findings_text(findings: Iterable[Finding], colour: bool = False) -> str:
 
 
 def fixes_text(fixed: Iterable[Finding]) -> str:
-    return "".join(_printable(f"{each.file}:{each.line}: {each.fix}") + "\n" for each in fixed)
+    return "".join(f"{_file_name(each)}:{each.line}: {_printable(each.fix)}\n" for each in fixed)
 
 
 def summary(report: Report) -> str:
@@ -53,7 +53,7 @@ def _finding_text(finding: Finding, colour: bool) -> str:
     def styled(style: str, text: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
-    place = styled("place", f"{_printable(finding.file)}:{finding.line}:{finding.column}:")
+    place = styled("place", f"{_file_name(finding)}:{finding.line}:{finding.column}:")
     severity = styled(finding.severity, f"{finding.severity}:")
     rule = styled("aside", f"[{finding.rule}]")
     lines = [f"{place} {severity} {_printable(finding.message)} {rule}"]
@@ -75,6 +75,11 @@ def _excerpt(line: str, index: int) -> tuple[str, int]:
     after = line[index:end] + ("..." if end < len(line) else "")
     cells = sum(2 if east_asian_width(character) in "WF" else 1 for character in before)
     return _printable(before + after).rstrip(), cells
+
+
+def _file_name(finding: Finding) -> str:
+    """In the C locale, a name's UTF-8 reaches Python undecoded."""
+    return _printable(finding.file.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def _printable(text: str) -> str:

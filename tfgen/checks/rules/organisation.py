@@ -73,13 +73,13 @@ _ANY_JOB = ("Job", "batch.v1.Job")
     "error",
     on=_ANY_JOB,
     reason="`policy.requireLabels` in `.tfgen.yaml` lists the labels that every job must have.",
-    fix="Add the label under `metadata.labels`.",
+    fix="Add it under `metadata.labels`, or for many jobs under `labels` in an overlay.",
 )
 def policy_label(job: Manifest) -> Faults:
     for key in job.neighbours.demands.get("requireLabels", ()) if _is_whole_job(job) else ():
         if not (job.labels[key].is_unknown or job.labels[key]):
             message = f"the job has no label {quoted(key)}, which the policy requires"
-            yield job.labels[key].fault(message, f"Add {quoted(key)} under `metadata.labels`.")
+            yield job.labels[key].fault(message)
 
 
 @rule(
