@@ -1,6 +1,8 @@
 """Every command and host builds the same way."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ import yaml
 
 import tfgen
 from tests.hosts.kit import HAND_WRITTEN, component, job_file, loaded, overlay, own, write
+from tests.support import programs
 from tests.support.jobs import replicas, trainer, variables
 from tfgen.build import build, load
 from tfgen.documents import Source, to_yaml
@@ -193,3 +196,27 @@ def test_a_folder_walk_follows_links_only_within_the_repository(tmp_path):
     findings = refusal(tfgen.generate, repository / "jobs")
     assert [each.rule for each in findings] == ["outside-root"]
     assert tfgen.validate(repository / "jobs").findings == findings
+
+
+def test_messages_do_not_depend_on_the_hash_seed(tmp_path, monkeypatch):
+    volume = "{mode: scratch, mountPath: /a, url: 's3://ab', server: a, claimName: a, name: a}"
+    settings = f"--set=storage.a={volume}", "--set=run={a: 1, b: 1, c: 1, d: 1}"
+    write(
+        tmp_path,
+        {"job.yaml": JOB, "bare.yaml": {"apiVersion": "tfgen.dev/v1", "kind": JOB["kind"]}},
+    )
+    reports = set()
+    for seed in "1234":
+        monkeypatch.setenv("PYTHONHASHSEED", seed)
+        reports.add(programs.tfgen("generate", ".", *settings, cwd=tmp_path).stderr)
+    [report] = reports
+    assert report.count("error:") >= 8
+
+
+@pytest.mark.parametrize("command", ["generate", "validate", "migrate", "pipeline"])
+def test_a_closed_stdout_gets_a_message(tmp_path, command):
+    write(tmp_path, {"job.yaml": HAND_WRITTEN})
+    script = f'"$0" -m tfgen {command} job.yaml >&-'
+    result = subprocess.run(["sh", "-c", script, sys.executable], cwd=tmp_path, capture_output=True)
+    assert result.returncode == 1
+    assert result.stderr.endswith(b"tfgen: error: standard output is closed\n")

@@ -1,9 +1,16 @@
 """`generate -o`: rendered manifests, for hosts that run no plugins."""
 
+import itertools
+import os
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 
 from tests.hosts.kit import job_file, loaded, unordered, write
 from tests.support.programs import REPOSITORY, run, tfgen
+from tfgen import generate
+from tfgen.hosts.folder import RenderedFolder
 
 STORAGE = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi"}}
 
@@ -97,3 +104,61 @@ def test_a_skipped_generator_does_not_empty_the_folder(tmp_path, render):
     result = tfgen("generate", "-", "-o", "my jobs", stdin="", cwd=tmp_path)
     assert result.returncode == 1
     assert "tfjob_mnist.yaml" in contents(tmp_path / "my jobs")
+
+
+def test_kustomize_keeps_a_runtime_before_its_trainjob(tmp_path, render):
+    assert render("--api", "trainjob", storage=STORAGE).returncode == 0
+    built = loaded(run("kustomize", "build", tmp_path / "my jobs", check=True).stdout)
+    kinds = [each["kind"] for each in built]
+    assert kinds == ["PersistentVolumeClaim", "TrainingRuntime", "TrainJob"]
+
+
+def test_the_order_of_the_inputs_does_not_show(tmp_path):
+    jobs = [job_file(name, storage=STORAGE) for name in "ab"]
+    RenderedFolder(tmp_path, generate(jobs).objects).write()
+    assert RenderedFolder(tmp_path, generate(jobs[::-1]).objects).diff() == ""
+
+
+def test_removed_files_are_named(render):
+    render(storage=STORAGE)
+    assert render().stderr == "removed my jobs/persistentvolumeclaim_mnist-data.yaml\n"
+
+
+@pytest.mark.parametrize("format", ["yaml", "json"])
+@pytest.mark.parametrize("before", ["", "ab"])
+def test_a_run_that_was_killed_at_any_point_is_cleaned_up(tmp_path, monkeypatch, format, before):
+    def render(folder, names):
+        objects = [{"kind": "ConfigMap", "metadata": {"name": name}} for name in names]
+        RenderedFolder(folder, objects, format).write()
+
+    def mortal(change, budget):
+        def attempt(path, *arguments, **options):
+            next(budget)
+            return change(path, *arguments, **options)
+
+        return attempt
+
+    render(tmp_path / "expected", "e")
+    for count in itertools.count():
+        folder, budget = tmp_path / str(count), iter(range(count))
+        if before:
+            render(folder, before)
+        with suppress(StopIteration), monkeypatch.context() as patch:
+            for name in "replace", "unlink":
+                patch.setattr(Path, name, mortal(getattr(Path, name), budget))
+            render(folder, "bcd")
+            break
+        for process in 1, os.getpid():
+            (folder / f".configmap_e.{format}.{process}.tmp").write_text("half")
+        render(folder, "e")
+        assert contents(folder) == contents(tmp_path / "expected")
+    assert count >= 4
+
+
+@pytest.mark.parametrize("arguments", ["loop -o out", "job.yaml -o loop", "job.yaml -o loop/out"])
+def test_a_link_to_itself_gets_a_message(tmp_path, arguments):
+    (write(tmp_path, {"job.yaml": job_file()}) / "loop").symlink_to("loop")
+    result = tfgen("generate", *arguments.split(), cwd=tmp_path)
+    assert result.returncode == 1
+    assert "loop" in result.stderr
+    assert "Traceback" not in result.stderr

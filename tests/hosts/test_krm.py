@@ -165,6 +165,23 @@ def test_a_last_transformer_chooses_the_api(tmp_path, cluster, api, kind):
         assert reference == name_of(edited, "TrainingRuntime") == name_of(edited, kind)
 
 
+def test_a_generator_says_that_it_cannot_hash_a_trainjob_late(tmp_path):
+    job = job_file(annotations=FUNCTION | {"tfgen.dev/api": "trainjob"}, run={"naming": "hash"})
+    write(tmp_path / "early", {"job.yaml": job})
+    result = kustomize(tmp_path / "early", generators=["job.yaml"])
+    assert (result.returncode, "[trainjob-hashed-early]" in result.stderr) == (0, True)
+
+    write(
+        tmp_path / "base", {"job.yaml": job_file(run={"naming": "hash"})}, generators=["job.yaml"]
+    )
+    convert = own("TFJobOverlay", "api", FUNCTION | {"tfgen.dev/api": "trainjob"})
+    write(tmp_path / "prod", {"api.yaml": convert})
+    fields = {"resources": ["../base"], "transformers": ["api.yaml"]}
+    plain, edited = (kustomize(tmp_path / "prod", **fields, images=i) for i in ([], NEW_IMAGE))
+    assert name_of(loaded(plain.stdout), "TrainJob") != name_of(loaded(edited.stdout), "TrainJob")
+    assert edited.stderr == ""
+
+
 def test_the_validator_passes_a_sound_build_and_fails_a_faulty_one(tmp_path):
     write(tmp_path, {"own.yaml": HAND_WRITTEN, "check.yaml": own("TFJobValidator", "check")})
     fields = {"resources": ["own.yaml"], "validators": ["check.yaml"]}

@@ -77,7 +77,9 @@ def build(
     notes: list[Finding] = []
     # Conversion trusts its input.
     if not has_errors([*errors.findings, *report.findings]):
-        documents, notes = converted(documents)
+        originals, (documents, notes) = documents, converted(documents)
+        if documents != originals and not has_errors(notes):
+            report = _with_converted(report, documents, set(originals), checks)
     apply_policy = checks.apply if errors.keep_going else checks.apply_to_warnings
     kept, silenced = apply_policy([*errors.findings, *notes])
     findings, silenced = in_order([*kept, *report.findings]), [*silenced, *report.silenced]
@@ -108,6 +110,24 @@ def _expanded(
         documents = with_chosen_api(documents, inputs.overlays, api)
     errors.end_stage()
     return documents
+
+
+def _with_converted(
+    report: Report, documents: list[Document], originals: set[Document], checks: ConfiguredChecks
+) -> Report:
+    """Checks JobSets and TrainJobs as what they are. Their pods' findings are in `report`."""
+    new = [each for each in documents if each not in originals]
+    added = checks.check(new, [each for each in documents if each in originals])
+    known = {(f.file, f.rule) for f in (*report.findings, *(f for f, _ in report.silenced))}
+    return Report(
+        [*report.findings, *(f for f in added.findings if (f.file, f.rule) not in known)],
+        report.checked,
+        report.not_checked,
+        [
+            *report.silenced,
+            *(s for s in added.silenced if (s.finding.file, s.finding.rule) not in known),
+        ],
+    )
 
 
 def _checked(documents: Sequence[Document], checks: ConfiguredChecks, host: Host) -> Report:

@@ -59,7 +59,8 @@ def command(
 
     rendered = RenderedFolder(folder, manifests.objects, output_format)
     if not check:
-        rendered.write()
+        for file in rendered.write():
+            click.echo(f"removed {file}", err=True)
     elif diff := rendered.diff():
         print_output(diff)
         click.echo(f"tfgen: {folder} is out of date; run this again without --check", err=True)
@@ -68,9 +69,9 @@ def command(
 
 def _outside(folder: Path, files: tuple[str, ...], root: str | None) -> list[StrPath]:
     """An input folder may hold the output of the last run, which is no input."""
-    output = folder.resolve()
-    if any(Path(file).resolve() == output for file in files):
+    output = os.path.realpath(folder)  # `Path.resolve` raises on a link to itself
+    if output in map(os.path.realpath, files):
         raise click.UsageError(f"{folder} is an input; give -o a folder of its own")
     configs = Configs(root)
     found = (file for each in files for file in configs.files(each))
-    return [f for f in found if f in files or Path(os.path.realpath(f)).parent != output]
+    return [f for f in found if f in files or str(Path(os.path.realpath(f)).parent) != output]

@@ -84,8 +84,7 @@ def command(
 
 def _print_files(files: list[MigratedFile]) -> None:
     if len(files) == 1:
-        sys.stdout.buffer.write(files[0].content)
-        sys.stdout.buffer.flush()
+        print_output(files[0].content)
         return
     for file in files:
         has_marker = re.match(r"---\s", file.text)

@@ -15,11 +15,12 @@ EXIT_INTERRUPTED = 130
 EXIT_PIPE_CLOSED = 141
 
 
-def print_output(text: str) -> None:
+def print_output(text: str | bytes) -> None:
     """As UTF-8 whatever the locale, since other programs read it."""
     if sys.stdout is None:
         raise TfgenError("standard output is closed")
-    sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+    content = text if isinstance(text, bytes) else text.encode(errors="surrogateescape")
+    sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 
 

@@ -99,6 +99,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     """Readers see the old file or the new one, never a part. It keeps its mode and owner."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
+        # A killed run may have left one: in a container, every run has the same process id.
+        draft.unlink(missing_ok=True)
         with draft.open("xb") as file:
             file.write(content)
         if path.exists():

@@ -12,8 +12,18 @@ from tfgen.phrases import quoted
 _INDEX = "kustomization.yaml"
 _INDEX_START = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
 # JSON has no comments, so the index says which files are tfgen's too.
-_LISTED = re.compile(r"^- ([\w.-]+) +# generated\r?$", re.MULTILINE)
+_LISTED = re.compile(r"^(?:# )?- ([\w.-]+) +# generated\r?$", re.MULTILINE)
+# What `write_atomically` leaves behind when it is killed.
+_DRAFT = re.compile(r"\.([a-z0-9.-]+_[\w.-]+|kustomization)\.(yaml|json)\.\d+\.tmp")
 _LONGEST_STEM = 200
+# Kustomize's own order puts a TrainJob before its runtime, and Trainer refuses it then.
+_KEEP_ORDER = "sortOptions:\n  order: fifo\n"
+# What others depend on comes first. The other kinds follow.
+_FIRST_KINDS = (
+    *("CustomResourceDefinition", "Namespace", "PriorityClass", "StorageClass", "ServiceAccount"),
+    *("ConfigMap", "Secret", "PersistentVolume", "PersistentVolumeClaim"),
+    *("ClusterTrainingRuntime", "TrainingRuntime"),
+)
 
 
 class RenderedFolder:
@@ -22,7 +32,8 @@ class RenderedFolder:
     def __init__(self, path: Path, objects: Sequence[Object], suffix: str = "yaml") -> None:
         self._path = path
         self._files: dict[str, str] = {}
-        for document in open_lists(Document.of(each, str(path)) for each in objects):
+        documents = sorted(open_lists(Document.of(each, str(path)) for each in objects), key=_rank)
+        for document in documents:
             each = document.data
             name = f"{_stem(each)}.{suffix}"
             if name in self._files:
@@ -30,10 +41,11 @@ class RenderedFolder:
             is_json = suffix == "json"
             self._files[name] = to_json([each]) if is_json else _header(name) + to_yaml([each])
         listing = "".join(f"- {name} # generated\n" for name in self._files)
-        self._files[_INDEX] = _header(_INDEX) + _INDEX_START + listing
+        order = _KEEP_ORDER if any(each.kind == "TrainJob" for each in documents) else ""
+        self._files[_INDEX] = _header(_INDEX) + _INDEX_START + listing + order
 
-    def write(self) -> None:
-        """The index comes after the files that it lists, and stale ones go last."""
+    def write(self) -> list[Path]:
+        """Returns the stale files that it removed. Wherever it is killed, a new run can go on."""
         own = self._own_files()
         changed = [name for name, text in self._files.items() if self._read(name) != text]
         for name in changed:
@@ -43,10 +55,28 @@ class RenderedFolder:
                     f"{file} was not written by tfgen; move it, or name another folder"
                 )
         self._path.mkdir(parents=True, exist_ok=True)
+        stale = sorted(own - self._files.keys())
+        new = [name for name in changed if name not in own and name != _INDEX]
+        # The index names a file from before it is written until after it is removed.
+        self._write_index(self._read(_INDEX) or _header(_INDEX) + _INDEX_START, [*new, *stale])
         for name in changed:
-            write_atomically(self._path / name, self._files[name].encode())
-        for name in own - self._files.keys():
+            if name != _INDEX:
+                write_atomically(self._path / name, self._files[name].encode())
+        self._write_index(self._files[_INDEX], stale)
+        for name in stale:
             (self._path / name).unlink()
+        self._write_index(self._files[_INDEX], [])
+        for draft in self._path.glob(".*.tmp"):
+            if _DRAFT.fullmatch(draft.name):
+                draft.unlink()
+        return [self._path / name for name in stale]
+
+    def _write_index(self, text: str, unlisted: Sequence[str]) -> None:
+        """`unlisted` files stand in comments, which Kustomize does not read."""
+        claimed = (name for name in unlisted if name.endswith(".json"))
+        text = text.removesuffix("\n") + "\n" + "".join(f"# - {n} # generated\n" for n in claimed)
+        if text != self._read(_INDEX):
+            write_atomically(self._path / _INDEX, text.encode())
 
     def diff(self) -> str:
         """What `write` would change; empty if the folder is up to date."""
@@ -76,6 +106,11 @@ class RenderedFolder:
         signed = {name for name in present if (self._read(name) or "").startswith(_header(name))}
         listed = _LISTED.findall(self._read(_INDEX) or "") if _INDEX in signed else []
         return signed | present.intersection(listed)
+
+
+def _rank(document: Document) -> tuple[int, str]:
+    """By the object alone, so that the order of the inputs does not show."""
+    return (*_FIRST_KINDS, document.kind).index(document.kind), _stem(document.data)
 
 
 def _header(name: str) -> str:

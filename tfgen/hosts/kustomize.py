@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from tfgen.build import Inputs, build
+from tfgen.build.apis import api_of
 from tfgen.build.errors import Errors
 from tfgen.checks import Policy
-from tfgen.documents import Document, Source, parse, read
+from tfgen.documents import Document, Source, dig, parse, read
 from tfgen.documents.written import WrittenDocument
-from tfgen.findings import Finding, TfgenError, raise_on_errors
+from tfgen.findings import Finding, TfgenError, declare_rule, raise_on_errors
 from tfgen.hosts.kustomize_config import as_written, identity, rewritten_values
 from tfgen.hosts.kustomize_items import Items
 from tfgen.hosts.kustomize_validator import validated
@@ -23,6 +24,14 @@ KINDS = (GENERATOR, OVERLAY, VALIDATOR)
 _FIELDS = {OVERLAY: "transformers", VALIDATOR: "validators"}
 # Kustomize mends references after its last function has run, and a parent may yet add a key.
 _TOO_EARLY = ("stale-reference", "missing-key")
+
+EARLY_HASH = declare_rule(
+    "trainjob-hashed-early",
+    "warning",
+    reason="A TrainJob's pods are in its runtime, where Kustomize's hash cannot see them. So tfgen "
+    "hashes the name when it converts the job, and later edits do not count.",
+    fix="Move `tfgen.dev/api: trainjob` to an overlay under each variant's `transformers:`.",
+)
 
 
 def as_function(stdin: Source) -> tuple[str, list[Finding]]:
@@ -57,8 +66,19 @@ def _run(
     errors.findings += [finding for each in rewritten for finding in rewritten_values(each)]
     documents = kept_apart(items.documents) if is_overlay(config) else items.documents
     inputs = Inputs.of([*documents, config])
+    if is_job_file(config):
+        errors.findings += filter(None, map(_early_hash, inputs.documents))
     result = build(inputs, policy=Policy(inapplicable=_TOO_EARLY), host=items, errors=errors)
     return items.texts(result.documents), result.findings
+
+
+def _early_hash(job_file: Document) -> Finding | None:
+    path = "spec", "run", "naming"
+    is_hashed = str(dig(job_file.data, *path)).lower() == "hash"
+    if not (is_job_file(job_file) and is_hashed and api_of(job_file) == "trainjob"):
+        return None
+    message = "a new image tag or a patch will not change this TrainJob's name, and starts no job"
+    return EARLY_HASH.at(job_file.locate(path), message)
 
 
 def _config_faults(config: Document, fields: Sequence[str]) -> Iterator[Finding]:

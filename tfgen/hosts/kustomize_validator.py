@@ -31,7 +31,7 @@ def validated(config: Document, inputs: Inputs, inapplicable: Collection[str]) -
 
 def _faults(config: Document, spec: Object) -> Iterator[Finding]:
     fix = f"A validator's `spec` is a map of {listed(_OPTIONS, 'and')}."
-    for key in config.data.keys() - _HEADER:
+    for key in sorted(config.data.keys() - _HEADER):
         yield UNKNOWN_SETTING.at(config.locate((key,), True), f"unknown field {quoted(key)}", fix)
     if not isinstance(spec, dict):
         yield INVALID_SETTING.at(config.locate(("spec",)), f"`spec` is {described(spec)}", fix)

@@ -81,7 +81,7 @@ def _env_faults(scope: Scope, env: Object) -> Iterator[Finding]:
             fix = "Write `{secret: NAME, key: KEY}`, or put text with braces in quotes."
             yield INVALID_SETTING.at(scope.at("env", name), message, fix)
         elif "field" in value:
-            for extra in value.keys() - {"field"}:
+            for extra in sorted(value.keys() - {"field"}):
                 message = f"{quoted(extra)} has no meaning beside `field`"
                 place = scope.at("env", name, extra, key=True)
                 yield CONFLICTING_SETTINGS.at(place, message, "Remove it.")
@@ -130,7 +130,7 @@ def _storage_faults(scope: Scope, volumes: Object) -> Iterator[Finding]:
             if field not in volume:
                 why = f" for mode {quoted(mode)}" if field in required else ""
                 yield scope.require("storage", name, field, why=why)
-        for field in volume.keys() - {*MOUNT_FIELDS, *required, *optional} if mode else ():
+        for field in sorted(volume.keys() - {*MOUNT_FIELDS, *required, *optional}) if mode else ():
             message = f"{quoted(field)} has no meaning for mode {quoted(mode)}"
             own_fields = listed(required + optional, "and")
             fix = f"Remove it (an overlay sets it to `null`); the mode takes {own_fields}."
@@ -151,7 +151,7 @@ def _shared_claim_faults(scope: Scope, name: str) -> Iterator[Finding]:
         theirs = dig(other, "storage", name) or {}
         if other is scope.own or theirs.get("mode") not in _MODES_WITH_CLAIM:
             continue
-        for field in own.keys() - set(MOUNT_FIELDS[1:]):
+        for field in sorted(own.keys() - set(MOUNT_FIELDS[1:])):
             if own[field] != theirs.get(field):
                 message = (
                     f"roles share the volume {quoted(name)}, but differ in its {quoted(field)}"

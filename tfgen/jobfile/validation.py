@@ -69,11 +69,11 @@ class Validator:
     ) -> Iterator[tuple[FieldPath, Finding]]:
         schema, value, kind = schema_at(path, self.schema), dig(data, *path), error.kind.name
         if kind == "additionalProperties":
-            for key in value.keys() - schema["properties"].keys():
+            for key in sorted(value.keys() - schema["properties"].keys()):
                 yield (*path, key), unknown_field((*path, key), self.schema, locate)
         elif kind == "required":
             unknown_keys = value.keys() - schema["properties"].keys()
-            for key in set(schema["required"]) - value.keys():
+            for key in sorted(set(schema["required"]) - value.keys()):
                 # A misspelt key is one fault, not two.
                 if not any(closest(each, schema["properties"]) == key for each in unknown_keys):
                     yield (*path, key), missing((*path, key), locate)
