@@ -1,5 +1,9 @@
 import ast
 import graphlib
+import re
+from importlib.util import resolve_name
+
+import pytest
 
 import tfgen
 from tests.support.programs import REPOSITORY
@@ -17,20 +21,58 @@ MODULES = {
     for file in REPOSITORY.glob("tfgen/**/*.py")
     if "templates" not in file.parts
 }
+# These import by a computed name: the public API, the commands, all rules, and the user's code.
+LOADERS = {"tfgen", "tfgen.cli", "tfgen.checks.catalogue", "tfgen.runtime.bootstrap"}
+IMPORTERS = "import_module", "__import__"
+COMPUTED = "a computed name"
 
 
-def imported_by(name):
+def imports_in(source, package):
+    """Every module that the source imports, even inside a function or through `import_module`."""
     found = set()
-    for node in ast.walk(ast.parse(MODULES[name].read_text(encoding="utf-8"))):
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            named = {f"{node.module}.{alias.name}" for alias in node.names}
-            found |= {each if each in MODULES else node.module for each in named}
-    return found & MODULES.keys()
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            named = {f"{module}.{alias.name}" for alias in node.names}
+            found |= {each if each in MODULES else module for each in named}
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(IMPORTERS):
+            name = node.args[0]
+            is_literal = isinstance(name, ast.Constant)
+            found.add(resolve_name(name.value, package) if is_literal else COMPUTED)
+    return found
 
 
-GRAPH = {name: imported_by(name) for name in MODULES if name != "tfgen"}
+IMPORTS = {
+    name: imports_in(file.read_text("utf-8"), ".".join(file.parent.relative_to(REPOSITORY).parts))
+    for name, file in MODULES.items()
+}
+GRAPH = {name: IMPORTS[name] & MODULES.keys() for name in MODULES if name != "tfgen"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def late():\n    from tfgen import cli",
+        "from ..cli import main",
+        "import_module('tfgen.cli')",
+        "importlib.import_module('..cli', __package__)",
+        "__import__('tfgen.cli')",
+    ],
+)
+def test_a_hidden_import_is_seen(source):
+    assert imports_in(source, "tfgen.checks") == {"tfgen.cli"}
+
+
+def test_only_the_loaders_import_by_a_computed_name():
+    assert {name for name, imports in IMPORTS.items() if COMPUTED in imports} == LOADERS
+
+
+def test_the_architecture_page_lists_the_packages_in_their_order():
+    page = (REPOSITORY / "docs/architecture.md").read_text("utf-8")
+    packages = [name for name in ORDER if (REPOSITORY / "tfgen" / name).is_dir()]
+    assert re.findall(r"^\| `(\w+)/` \|", page, re.MULTILINE) == packages
 
 
 def test_packages_import_one_way():

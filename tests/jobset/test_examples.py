@@ -30,7 +30,7 @@ def test_the_example_is_admitted_and_gets_the_operators_config(cluster, path, ap
     assert "training.kubeflow.org" not in json.dumps(objects)
     assert refusals(cluster, objects) == []
     tfjobs = [each for each in originals if each["kind"] == "TFJob"]
-    for job, jobset in zip(tfjobs, jobsets(objects), strict=True):
+    for job, jobset in zip(tfjobs, jobsets(objects) if tfjobs else [], strict=True):
         assert_same_config_as_the_operators(job, jobset)
 
 

@@ -9,7 +9,7 @@ from tfgen.build.inputs import Inputs
 from tfgen.build.overlays import Component, unmet_requirements
 from tfgen.documents import Document
 from tfgen.findings import InputError
-from tfgen.jobfile import Job, Overlay, compose, is_job_file
+from tfgen.jobfile import ComposedJob, Overlay, compose, is_job_file
 from tfgen.jobfile.compose import count_jobs
 from tfgen.jobfile.layers import Layer
 from tfgen.limits import LIMIT_EXCEEDED, MAX_JOBS
@@ -62,7 +62,7 @@ def _generated(
     inputs: Inputs, parameters: Mapping[str, Any] | None, errors: Errors
 ) -> list[Document]:
     job_files = list(filter(is_job_file, inputs.documents))
-    jobs: dict[Document, list[Job]] = {}
+    jobs: dict[Document, list[ComposedJob]] = {}
     with errors.collecting():
         _require_few_jobs(job_files, inputs.overlays, inputs.settings)
         for each in job_files:
@@ -82,7 +82,7 @@ def _generated(
 
 
 def _rendered(
-    jobs: dict[Document, list[Job]], errors: Errors
+    jobs: dict[Document, list[ComposedJob]], errors: Errors
 ) -> dict[Document, list[list[Document]]]:
     """For each job file, the objects of each of its jobs."""
     try:

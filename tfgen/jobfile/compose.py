@@ -46,7 +46,7 @@ class Mixin(NamedTuple):
     tree: Tree
 
 
-class Job(NamedTuple):
+class ComposedJob(NamedTuple):
     """One job to render. `metadata` and `spec` are valid, with parameters replaced."""
 
     metadata: Object
@@ -64,7 +64,7 @@ def compose(
     settings: Sequence[Layer] = (),
     root: StrPath | None = None,
     parameters: Mapping[str, Any] | None = None,
-) -> list[Job]:
+) -> list[ComposedJob]:
     """One job, or one for each combination of a sweep. `parameters` replaces their defaults."""
     base = Layer(document, document.as_typed())
     stack = stacked(base, overlays, settings)
@@ -107,7 +107,9 @@ def is_target(overlay: Overlay, job_file: Object) -> bool:
     return overlay.targets(str(dig(metadata, "name")), labels if isinstance(labels, dict) else {})
 
 
-def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str, Any]) -> Job:
+def _job(
+    stack: Stack, values: Object, root: StrPath | None, given: Mapping[str, Any]
+) -> ComposedJob:
     defaults = parameter_values.defaults(stack.data)
     known = defaults | {SWEEP_ID: sweep_id(values) if values else _NO_SWEEP}
     chosen = {name: given.get(name, default) for name, default in known.items()}
@@ -132,7 +134,7 @@ def _job(stack: Stack, values: Object, root: StrPath | None, given: Mapping[str,
         faults += python_faults(spec, stack, root)
     metadata = _metadata(data["metadata"])
     trials = without_nulls(data["spec"].get("trials") or {})
-    return Job(
+    return ComposedJob(
         member_metadata(metadata, values, trials) if values else metadata,
         spec,
         parameter_values.typed(defaults),

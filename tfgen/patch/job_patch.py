@@ -7,7 +7,7 @@ from typing import Any
 
 from tfgen.documents import Document, Object, StrPath, Tree, dig
 from tfgen.findings import FieldPath, Finding, Location, has_errors, raise_on_errors
-from tfgen.jobfile import Job, Overlay
+from tfgen.jobfile import ComposedJob, Overlay
 from tfgen.jobfile.code import with_code
 from tfgen.jobfile.coercion import coerced
 from tfgen.jobfile.compose import JOB_FILE_VALIDATOR, Mixin
@@ -105,7 +105,7 @@ class JobPatch:
             for index, name in enumerate(self._spec.pop("mixins", None) or [])
         )
 
-    def for_job(self, job: Document, companions: Sequence[Object]) -> Job:
+    def for_job(self, job: Document, companions: Sequence[Object]) -> ComposedJob:
         """The change as the library takes it. Raises InputError if it does not fit the job."""
         current = current_settings(job.data, companions)
         metadata, spec = self._metadata, self._spec
@@ -130,7 +130,7 @@ class JobPatch:
         faults = [replace(fault, message=f"{fault.message}, in the {name}") for fault in faults]
         kept = [name for name, role in (present | roles).items() if role is not None]
         raise_on_errors([*faults, *self._unmounted(spec, kept)])
-        return Job(metadata, spec, {}, self.mixins, faults, self._stack)
+        return ComposedJob(metadata, spec, {}, self.mixins, faults, self._stack)
 
     def _locate(self, path: FieldPath, key: bool = False) -> Location:
         """A field that only the job has is reported at the change that contradicts it."""

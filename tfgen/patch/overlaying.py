@@ -7,7 +7,7 @@ from functools import partial
 from tfgen.checks import check
 from tfgen.documents import Document, Object, StrPath, dig
 from tfgen.findings import Finding, InputError, has_errors, raise_on_errors
-from tfgen.jobfile import Job, Overlay
+from tfgen.jobfile import ComposedJob, Overlay
 from tfgen.jobfile.layers import Layer
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
 from tfgen.patch.job_groups import JobGroup, ObjectList
@@ -124,7 +124,7 @@ def _apply(patch: JobPatch, objects: ObjectList, places: list[int]) -> None:
     objects.drop_unused(companions)
 
 
-def _changes(patch: JobPatch, jobs: list[Document], objects: ObjectList) -> list[Job]:
+def _changes(patch: JobPatch, jobs: list[Document], objects: ObjectList) -> list[ComposedJob]:
     changes, faults = [], list[Finding]()
     for job in jobs:
         try:
@@ -135,7 +135,7 @@ def _changes(patch: JobPatch, jobs: list[Document], objects: ObjectList) -> list
     return changes
 
 
-def _named(groups: list[list[Object]], changes: list[Job]) -> list[list[Object]]:
+def _named(groups: list[list[Object]], changes: list[ComposedJob]) -> list[list[Object]]:
     """Each group with fixed or hashed names, as its change says, or else as it had."""
     groups, to_hash = list(groups), []
     for number, (group, change) in enumerate(zip(groups, changes, strict=True)):
@@ -158,7 +158,7 @@ def _require_shape(jobs: list[Document]) -> None:
             raise _refusal(job, "it has no roles, or is not of a current version")
 
 
-def _misfit(group: JobGroup, change: Job, error: LibraryError) -> InputError:
+def _misfit(group: JobGroup, change: ComposedJob, error: LibraryError) -> InputError:
     """A refusal that comes with a fix is about the overlay, and is placed at its field."""
     if not error.fix:
         return _refusal(group.job, error)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import InputError
-from tfgen.jobfile import Job
+from tfgen.jobfile import ComposedJob
 from tfgen.jobfile.compose import Mixin
 from tfgen.jobfile.rules import CONFLICTING_SETTINGS
 from tfgen.render.blanks import rendered_jobs
@@ -27,7 +27,7 @@ local apply(job, mixin) =
 _JOBS_PER_PROCESS = 20
 
 
-def render(jobs: Sequence[Job]) -> list[list[Document]]:
+def render(jobs: Sequence[ComposedJob]) -> list[list[Document]]:
     """Each job's objects, in the order in which to create them."""
     inputs = [{"metadata": job.metadata, "spec": job.spec} for job in jobs]
     rendered = _collected(rendered_jobs(inputs), jobs, "podTemplate")
@@ -68,7 +68,7 @@ def _sharing_companions(results: Iterable[list[Object]]) -> list[list[Object]]:
     return shared
 
 
-def _apply_mixins(jobs: Sequence[Job], rendered: list[list[Object]]) -> None:
+def _apply_mixins(jobs: Sequence[ComposedJob], rendered: list[list[Object]]) -> None:
     for mixins, group in groupby(range(len(jobs)), key=lambda number: jobs[number].mixins):
         if mixins:
             numbers = list(group)
@@ -77,7 +77,7 @@ def _apply_mixins(jobs: Sequence[Job], rendered: list[list[Object]]) -> None:
 
 
 def _collected(
-    results: Iterable[list[Object]], jobs: Sequence[Job], field: str
+    results: Iterable[list[Object]], jobs: Sequence[ComposedJob], field: str
 ) -> list[list[Object]]:
     """The library's results. If it refuses a job and gives no fix, `field` gets the blame."""
     try:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfgen.documents import Object
-from tfgen.jobfile import Job
+from tfgen.jobfile import ComposedJob
 from tfgen.render.hashes import HASH_NAMES, plain_name
 from tfgen.render.library import call_library
 from tfgen.render.rebase import rebased
@@ -15,7 +15,7 @@ from tfgen.render.rebase import rebased
 _PATCH = Path(__file__).with_name("patches.jsonnet").read_text("utf-8")
 
 
-def patched(groups: Sequence[list[Object]], changes: Sequence[Job]) -> list[list[Object]]:
+def patched(groups: Sequence[list[Object]], changes: Sequence[ComposedJob]) -> list[list[Object]]:
     """Each group after its change, with any new companions. Raises LibraryError."""
     inputs = [
         {"job": job, "metadata": change.metadata, "spec": change.spec, "dependants": dependants}

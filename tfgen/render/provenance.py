@@ -5,7 +5,7 @@ from typing import Any
 
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath, Location
-from tfgen.jobfile import Job
+from tfgen.jobfile import ComposedJob
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS, MASTER_IS_WORKER
 from tfgen.workloads.commands import installer_length
 from tfgen.workloads.kinds import replica_layout, replica_specs
@@ -37,7 +37,7 @@ _CODE_PARTS = ("tfgen-code", "tfgen-runtime", "tfgen-packages", "tfgen-clone", "
 _CLAIM_FIELDS = {"accessModes": "mode", "storageClassName": "storageClass", "resources": "size"}
 
 
-def generated_document(data: Object, job: Job) -> Document:
+def generated_document(data: Object, job: ComposedJob) -> Document:
     def locate(path: FieldPath, key: bool) -> Location:
         written, label = job.stack.data, path[-3:]
         # Pods and companions have the job's labels.
