@@ -324,6 +324,16 @@ EXAMPLES = label_examples.EXAMPLES | {
         pair(lambda n: reading_settings("web-settings", job_name=n), "$", "web-ranker", "ranker"),
         pair(lambda n: reading_settings(n, job_name="ranker-v2"), "settings-$", "v2", "backup"),
     ],
+    "unknown-reference": [
+        (
+            [claim("ReadWriteMany"), with_volume("persistentVolumeClaim: {claimName: dataa}")],
+            [claim("ReadWriteMany"), with_volume("persistentVolumeClaim: {claimName: models}")],
+        ),
+        (
+            [built_in("Secret", "keys"), with_volume("configMap: {name: keys}")],
+            [built_in("Secret", "keys"), with_volume("secret: {secretName: keys}")],
+        ),
+    ],
     "other-namespace": [(reading_settings(namespace="web"), reading_settings(namespace="null"))],
     "missing-key": [
         pair(lambda data: reading_settings(data=data), "$", "levle: a", sound)

@@ -11,6 +11,7 @@ from tfgen.build.errors import Errors
 from tfgen.build.reading import Reader
 from tfgen.build.repository import load_repository
 from tfgen.checks import Policy
+from tfgen.checks.cluster_facts import read_facts
 from tfgen.checks.reports import Report as Report
 from tfgen.documents import StrPath
 from tfgen.findings import InputError
@@ -23,6 +24,7 @@ def validate(
     root: StrPath | None = None,
     fix: bool = False,
     changed: bool = False,
+    cluster: StrPath | None = None,
 ) -> Report:
     """Checks files, folders, `-` (standard input), dicts and `Manifests` together, as one input.
 
@@ -30,10 +32,12 @@ def validate(
     Faults are in the report, not raised: one file that cannot be read does not hide the others.
     With `fix`, faults that have one right answer are first corrected in the files.
     With `changed`, the paths are a commit's files, which are judged with the files beside them.
+    `cluster` is a file of the cluster's facts, as `tfgen cluster snapshot` prints them.
     """
+    flags = Policy(kubernetes_version, ignore, cluster=read_facts(cluster) if cluster else ())
 
     def check() -> Report:
-        reader, flags = Reader(root, Errors(keep_going=True)), Policy(kubernetes_version, ignore)
+        reader = Reader(root, Errors(keep_going=True))
         try:
             return (_validate_changes if changed else _validate_all)(paths, reader, flags)
         except InputError as error:  # in a config or a baseline, which every verdict depends on
@@ -51,13 +55,15 @@ def write_baseline(
     kubernetes_version: str | None = None,
     ignore: Collection[str] = (),
     root: StrPath | None = None,
+    cluster: StrPath | None = None,
 ) -> list[Path]:
     """Records today's findings, so that only new ones fail. Returns the files that it wrote."""
     from tfgen.config.recording import write_baselines
 
     reader = Reader(root, Errors(keep_going=True))
     parts = load_repository(paths, reader)
-    flags = Policy(kubernetes_version, ignore, without_baseline=True)
+    facts = read_facts(cluster) if cluster else ()
+    flags = Policy(kubernetes_version, ignore, without_baseline=True, cluster=facts)
     findings = build(*parts, policy=flags, errors=reader.errors).findings
     return write_baselines(checks_for(parts), findings, paths)
 

@@ -1,12 +1,15 @@
 """Takes documents through their schemas, and then through the rules."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import tfgen.checks.rules  # noqa: F401 (importing them declares them)
+from tfgen.checks.cluster_facts import KINDS_OF_FACTS
 from tfgen.checks.embedded.placeholders import with_placeholders
 from tfgen.checks.engine import apply_rules
+from tfgen.checks.fields import Undecided
 from tfgen.checks.merging import merge_documents, merge_roles
 from tfgen.checks.policy import Policy, Silenced
 from tfgen.checks.reports import Report
@@ -36,6 +39,7 @@ def run_checks(
     for target in (*targets, *seen_only):
         if target.view is not None:
             neighbours.add(target.view)
+    _add_facts(neighbours, policy.cluster)
     targets = [each for target in targets for each in with_job_set(target)]
 
     found = tracked(in_parallel(_findings, targets), "Checking rules:", len(targets))
@@ -49,6 +53,20 @@ def run_checks(
         Counter(target.not_checked_as for target in targets if target.not_checked_as),
         _merged([silenced for _, silenced in outcomes]),
     )
+
+
+def _add_facts(neighbours: Neighbours, facts: Sequence[Document]) -> None:
+    """An object of the input replaces its namesake in the cluster, as applying it would."""
+    views = [next(targets_in(each, neighbours)).view for each in facts]
+    for view in (each for each in views if each is not None):
+        with suppress(Undecided):
+            namesakes = neighbours.by_namespace(view.kind, view.name).get(view.namespace)
+            neighbours.facts.update(namesakes or [view])
+            if not namesakes:
+                neighbours.add(view)
+    if facts or any(map(neighbours.of_kind, KINDS_OF_FACTS)):
+        neighbours.has_cluster_objects = True
+        import_module("tfgen.checks.rules.cluster")
 
 
 def _findings(target: Target) -> list[Finding]:

@@ -44,6 +44,8 @@ class Policy(NamedTuple):
     baseline: "Baseline | None" = None
     # Set while a baseline is being written.
     without_baseline: bool = False
+    # What the target cluster has and allows, from `cluster_facts.read_facts`.
+    cluster: Sequence[Document] = ()
 
     @property
     def release(self) -> str:

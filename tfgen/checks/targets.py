@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tfgen.checks.cluster_facts import is_queue
 from tfgen.checks.embedded.contents import Contents, Embedded
 from tfgen.checks.embedded.placeholders import StandIn
 from tfgen.checks.fields import Fault, Undecided, masked
@@ -66,7 +67,8 @@ def _targets(
     elif target.view is not None or target.faults or found.is_reference:
         yield target
     elif document.api_version and document.kind:
-        yield target._replace(not_checked_as=document.kind)
+        view = Manifest(document, neighbours, bool(holders)) if is_queue(document) else None
+        yield target._replace(view=view, not_checked_as=document.kind)
     else:
         # Other tools' YAML may have tags and duplicate keys, so its reading faults do not count.
         yield Target(document, holders, not_checked_as=NOT_AN_OBJECT)

@@ -53,6 +53,9 @@ class Neighbours:
         self.release = release
         self.minor_release = int(release.removeprefix("1."))
         self.jobs: list[Job] = []
+        # The objects that came from the cluster's facts, which list each of their kinds in full.
+        self.facts: set[Manifest] = set()
+        self.has_cluster_objects = False
         self._by_kind: dict[str, list[Manifest]] = defaultdict(list)
         self._by_name: dict[tuple[str, str], dict[str, list[Manifest]]] = defaultdict(dict)
         self._answers: dict[object, Any] = {}
@@ -67,6 +70,9 @@ class Neighbours:
 
     def of_kind(self, kind: str) -> list[Manifest]:
         return self._by_kind[kind]
+
+    def has_facts_of(self, kind: str) -> bool:
+        return not self.facts.isdisjoint(self.of_kind(kind))
 
     def by_namespace(self, kind: str, name: str) -> dict[str, list[Manifest]]:
         return self._by_name.get((kind, name), {})

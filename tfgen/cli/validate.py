@@ -57,6 +57,12 @@ def _rule_ids(_context: click.Context, _option: click.Parameter, lists: list[str
     help=f"The release whose schemas are used. By default .tfgen.yaml's, or {DEFAULT_VERSION}.",
 )
 @click.option(
+    "--cluster",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+    help="Also check against a cluster's facts, from `tfgen cluster snapshot`.",
+)
+@click.option(
     "--ignore",
     metavar="RULE",
     multiple=True,
@@ -84,8 +90,10 @@ def command(
     Each PATH is a file, a folder, or - for standard input. The exit status is 1 if there is an
     error. `tfgen explain RULE` says more about a finding.
     """
-    if "-" in paths and (records or changed):
+    if "-" in (*paths, options["cluster"]) and (records or changed):
         raise click.UsageError("--write-baseline and --changed need files, not standard input")
+    if "-" in paths and options["cluster"] == "-":
+        raise click.UsageError("standard input cannot be both a PATH and the --cluster file")
     if records:
         if changed or options.pop("fix"):
             raise click.UsageError("--write-baseline goes with neither --fix nor --changed")

@@ -23,6 +23,8 @@ _POLICY_FIELDS: dict[Any, FieldPath] = {
     "suspend": ("run", "suspend"),
     "managedBy": ("run", "managedBy"),
     "schedulingPolicy": ("scheduling",),
+    "queue": ("scheduling", "volcano"),
+    "priorityClass": ("scheduling", "gang", "priorityClass"),
 }
 _POD_FIELDS: dict[Any, FieldPath] = {
     "activeDeadlineSeconds": ("run", "timeout"),
@@ -33,6 +35,8 @@ _POD_FIELDS: dict[Any, FieldPath] = {
     "schedulerName": ("scheduling", "schedulerName"),
     "serviceAccountName": ("serviceAccount",),
 }
+_QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+_GPU_LABEL_ENDS = ("gke-accelerator", "gpu-name", "gpu.product", "instance-type")
 _CODE_PARTS = ("tfgen-code", "tfgen-runtime", "tfgen-packages", "tfgen-clone", "tfgen-git-secret")
 _CLAIM_FIELDS = {"accessModes": "mode", "storageClassName": "storageClass", "resources": "size"}
 
@@ -85,6 +89,8 @@ def _causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPat
 
 def _job_causes(data: Object, path: FieldPath, written: Object) -> Iterator[FieldPath]:
     if path[:1] == ("metadata",):
+        if path[-1] == _QUEUE_LABEL:
+            yield ("spec", "scheduling", "kueue")
         yield from _and_parents(path)
     elif len(path) > 2 and dig(data, *path[:2]) is replica_specs(data):
         is_worker = dig(data, "metadata", "annotations", MASTER_IS_WORKER)
@@ -93,7 +99,9 @@ def _job_causes(data: Object, path: FieldPath, written: Object) -> Iterator[Fiel
             yield from _template_causes(dig(data, *path[:4]), path[4:], [role, ("spec",)], written)
         yield from ((*role, *path[3:4]), role, ("spec", "image"))
     else:
-        yield from (("spec", *_POLICY_FIELDS[step]) for step in path if step in _POLICY_FIELDS)
+        yield from (
+            ("spec", *_POLICY_FIELDS[step]) for step in path[::-1] if step in _POLICY_FIELDS
+        )
         yield ("spec", "roles")
 
 
@@ -125,6 +133,9 @@ def _in_fragment(
 def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
     """The pod-level fields of a job file that set this part of a template."""
     field = dig(list(path), 1)
+    label = path[-1] if field == "nodeSelector" else dig(template, *path[:-2], "key")
+    if str(label).endswith(_GPU_LABEL_ENDS):
+        yield from [("scheduling", "nodeSelector", label), ("gpu", "type")]
     if dig(template, *path[:3], "name") in _CODE_PARTS:
         yield ("code",)
     elif field == "volumes":
@@ -136,7 +147,7 @@ def _settings(template: Object, path: FieldPath) -> Iterator[FieldPath]:
     if field in ("nodeSelector", "affinity") and "spot" in f"{path}{dig(template, *path)}".lower():
         yield ("scheduling", "spot")
     if field in ("nodeSelector", "affinity") or any("/" in str(step) for step in path[3:]):
-        yield from [("tpu",), ("gpu", "type"), ("gpu",)]
+        yield from [("tpu",), ("gpu", "count" if field == "containers" else "type"), ("gpu",)]
 
 
 def _container_settings(container: Object, path: FieldPath) -> Iterator[FieldPath]:

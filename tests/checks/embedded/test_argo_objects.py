@@ -108,7 +108,7 @@ AT_THE_START = [
 
 @pytest.mark.parametrize(("rule", "text", "edits"), AT_THE_START)
 def test_the_controller_refuses_a_workflows_wrong_arguments(live, rule, text, edits):
-    _, workflow = live.create(*(each.data for each in parse(Source("a", edited(text, edits)))))
+    workflow = live.create(*(each.data for each in parse(Source("a", edited(text, edits)))))
     assert live.ending(workflow) == "Failed"
     assert "invalid spec" in live.get(workflow)["status"]["message"]
 

@@ -1,9 +1,8 @@
 """Spot nodes, and what GKE does its own way."""
 
-from collections.abc import Iterator
-
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
+from tfgen.checks.placement import wanted_labels
 from tfgen.checks.views import Container, Job, Manifest, Neighbours, Pod, Role
 from tfgen.documents import dig
 from tfgen.phrases import quoted
@@ -15,19 +14,9 @@ _GKE_LABELS = {
 }
 
 
-def _node_labels(pod: Pod) -> Iterator[tuple[str, Field]]:
-    """Each label and value by which the pod chooses its node."""
-    yield from ((each.key, each) for each in pod["nodeSelector"])
-    required = pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
-    for term in required["nodeSelectorTerms"]:
-        for demand in term["matchExpressions"]:
-            if demand["operator"].text == "In":
-                yield from ((demand["key"].text, each) for each in demand["values"])
-
-
 def _spot_label(role: Role) -> Field | None:
     """Every cloud's label has the word as its value, or ends in it and is `true`."""
-    for key, value in _node_labels(role.pod):
+    for key, value in wanted_labels(role.pod):
         is_flag = value.text == "true" and key.endswith(("-spot", "-preemptible"))
         if is_flag or value.text.lower() == "spot":
             return value

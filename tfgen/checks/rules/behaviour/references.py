@@ -21,6 +21,12 @@ _SOURCES = {
     "secretKeyRef": "Secret",
     "persistentVolumeClaim": "PersistentVolumeClaim",
 }
+# What is easily taken for the other.
+_TWIN_KINDS = {
+    "ConfigMap": "Secret",
+    "Secret": "ConfigMap",
+    "PersistentVolumeClaim": "PersistentVolume",
+}
 _NAME_FIELDS = ("name", "secretName", "claimName")
 # Of the suffix that Kustomize gives a generated ConfigMap or Secret.
 _HASH_LENGTH, _HASH_CHARACTERS = 10, "2456789bcdfghkmt"
@@ -48,7 +54,9 @@ def _pod_references(pod: Pod) -> Iterator[Reference]:
 
 def _references(neighbours: Neighbours, job: Job) -> list[Reference]:
     """Those to kinds that the input has, since nothing is known of the others."""
-    kinds = [kind for kind in _KINDS if neighbours.of_kind(kind)]
+    kinds = [
+        k for k in _KINDS if neighbours.of_kind(k) or neighbours.of_kind(_TWIN_KINDS.get(k, k))
+    ]
     found: list[Reference] = []
     with suppress(Undecided):
         for role in job.roles if kinds else ():
@@ -74,6 +82,16 @@ def _unused_names(neighbours: Neighbours, kind: str) -> set[str]:
 
 def _unused_containing(neighbours: Neighbours, kind: str, name: str) -> list[str]:
     return sorted(other for other in neighbours.once(_unused_names, kind) if name in other)
+
+
+def _unused_like(neighbours: Neighbours, kind: str, name: str) -> str | None:
+    from difflib import get_close_matches
+
+    # Objects of one team share much of their names, so only a close match counts.
+    unused = sorted(neighbours.once(_unused_names, kind))
+    # One with a prefix or a suffix is another object, or else a `stale-reference`.
+    others = [each for each in unused if not (name in each and len(each) > len(name) + 1)]
+    return next(iter(get_close_matches(name, others, n=1, cutoff=0.8)), None)
 
 
 def _without_hash(name: str) -> str:
@@ -110,6 +128,27 @@ def stale_reference(job: Job) -> Faults:
         )
         if is_absent and (renamed := _renamed(job, kind, name.text)):
             yield name.fault(f"there is no {kind} {quoted(name.text)} here, only {quoted(renamed)}")
+
+
+@rule(
+    "unknown-reference",
+    "warning",
+    on="Job",
+    reason="The input has no object of this name, but has one that is like it: a claim, a Secret, "
+    "a ConfigMap, an account, a class or a queue.",
+    fix="Correct the name. If the object is made elsewhere, ignore this rule.",
+)
+def unknown_reference(job: Job) -> Faults:
+    neighbours = job.neighbours
+    for kind, name, _ in neighbours.once(_references, job):
+        if name.text in ("", "default") or neighbours.by_namespace(kind, name.text):
+            continue
+        missing = f"there is no {kind} {quoted(name.text)} here"
+        twin = _TWIN_KINDS.get(kind, "")
+        if name.text in neighbours.once(_unused_names, twin):
+            yield name.fault(f"{missing}, only a {twin}", f"Name a {kind} here.")
+        elif meant := neighbours.once(_unused_like, kind, name.text):
+            yield name.fault(f"{missing}; did you mean {quoted(meant)}?")
 
 
 @rule(

@@ -78,6 +78,8 @@ def unknown_runtime(job: TrainJob) -> Faults:
     elif name.text in SHIPPED:
         message = f"Trainer ships {quoted(name.text)} as a ClusterTrainingRuntime"
         yield job.reference["kind"].fault(message, "Remove `kind`.")
+    elif neighbours.has_facts_of(kind):
+        return  # reported as `not-in-cluster`
     elif similar := get_close_matches(name.text, [*in_input, *SHIPPED], n=1, cutoff=0.92):
         yield name.fault(f"unknown runtime {quoted(name.text)}; did you mean `{similar[0]}`?")
 
