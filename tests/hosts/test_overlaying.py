@@ -126,6 +126,13 @@ def test_a_role_that_a_chart_left_null_is_no_role():
     assert amended("gpu: 1", text=text) == amended("gpu: 1")
 
 
+def test_nulls_that_a_chart_left_do_not_stop_an_overlay():
+    job = HAND_WRITTEN.replace("  volumes: [", "  serviceAccountName: own\n          volumes: [")
+    account = ACCOUNT.replace("labels: {a: b}", "annotations: null")
+    objects = amended("gpu: 1", text=f"{job}          tolerations: null\n---\n{account}")
+    assert pod(by_kind(objects, "TFJob"))["tolerations"][0]["key"] == "nvidia.com/gpu"
+
+
 def test_a_job_file_and_a_tfjob_share_one_account():
     text = f"{to_yaml([job_file()])}---\n{HAND_WRITTEN}---\n{ACCOUNT}"
     objects = amended("serviceAccount: {name: own}", text=text)

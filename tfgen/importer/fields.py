@@ -143,10 +143,9 @@ def _service_account(lack: Lack) -> str | Object | None:
     name: str | None = lack.pod.get("serviceAccountName")
     if (account := lack.companion("ServiceAccount", name)) is None:
         return name
-    annotations = account["metadata"].get("annotations", {})
-    return {"name": name} | {
-        new: annotations[k] for k, new in _IDENTITIES.items() if k in annotations
-    }
+    annotations = account["metadata"].get("annotations")
+    identity = {new: dig(annotations, key) for key, new in _IDENTITIES.items()}
+    return {"name": name} | {field: value for field, value in identity.items() if value}
 
 
 def _scheduling(lack: Lack) -> Object:

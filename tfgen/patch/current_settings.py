@@ -7,7 +7,6 @@ from tfgen.documents import Object, dig
 from tfgen.importer.features import gpu_of, queues_of, run_of, tpu_of
 from tfgen.importer.fields import READERS, Lack
 from tfgen.jobfile.frameworks import FRAMEWORK_KINDS, MASTER_IS_WORKER
-from tfgen.jobfile.validation import without_nulls
 from tfgen.patch.job_groups import CODE_VOLUMES
 from tfgen.render.hashes import is_hashed, plain_name
 from tfgen.workloads.commands import installer_length
@@ -23,7 +22,7 @@ _SPOT_LABELS = ("gke-spot", "capacityType", "capacity-type", "scalesetpriority")
 
 def current_settings(job: Object, companions: Sequence[Object]) -> Object:
     """A spec with every pod field under `roles`. It leaves out what a job file cannot say."""
-    job = without_nulls(job)
+    job, companions = _without_nulls(job), _without_nulls(list(companions))
     specs = {name.lower(): role for name, role in replica_specs(job).items()}
     pods = sum(role.get("replicas", 1) for role in specs.values())
     if annotation(job, MASTER_IS_WORKER):
@@ -44,6 +43,15 @@ def current_settings(job: Object, companions: Sequence[Object]) -> Object:
         "roles": {name: _role(specs[name], parts[name]) for name in specs},
     }
     return _set(**settings)
+
+
+def _without_nulls(value: Any) -> Any:
+    """Charts leave them in maps and in lists."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_without_nulls(item) for item in value if item is not None]
+    return value
 
 
 def _set(**fields: Any) -> Object:
@@ -138,7 +146,8 @@ def _code(parts: Lack) -> Object:
         file = requirements[0].removeprefix("--requirement=")
         requirements = file.removeprefix(f"{_CODE_FOLDER}/")
     clone: Object = next(iter(parts.pod.get("initContainers", [])), {})
-    origin = list(map(_unescaped, clone["command"])) if clone.get("name") == "tfgen-clone" else []
+    words = clone.get("command", []) if clone.get("name") == "tfgen-clone" else []
+    origin = list(map(_unescaped, words))
     folder = _search_path(parts)[0]
     if "tfgen-code" in volumes:
         path = folder.startswith(f"{_CODE_FOLDER}/") and folder.removeprefix(f"{_CODE_FOLDER}/")
@@ -160,6 +169,7 @@ def _files(source: Object | None, parts: Lack) -> Object:
     return {
         item["path"]: {form: content} | _set(executable="mode" in item)
         for item in dig(source, "items") or ()
+        if "path" in item
         for field, form in (("data", "text"), ("binaryData", "base64"))
         if (content := dig(config_map, field, item.get("key"))) is not None
     }
