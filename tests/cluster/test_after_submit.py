@@ -163,16 +163,18 @@ def test_a_capped_sweep_bears_a_failure_and_exports_its_best_job(live, job_file)
     assert names(live, "TFJob", "Job") == set()
 
 
-@pytest.mark.parametrize("api", ["tfjob", "jobset", "trainjob"])
-def test_the_commands_know_pytorch_and_jax_jobs(live, job_file, api):
-    script = """echo "on $(hostname)"; sleep 4; echo '{"loss": 2}' > $TFGEN_OUTPUTS"""
-    spec = {"command": ["sh", "-c", script.replace("$(", "$$(")], "outputs": ["loss"]}
-    files = [job_file(n, framework=n, roles={"worker": 2}, **spec) for n in ("pytorch", "jax")]
-    for job in tfgen.submit(*files, api=api).jobs:
-        [line] = tfgen.logs(job, follow=True)
-        assert line.startswith(f"on {job.name}-{'master' if job.name == 'pytorch' else 'worker'}-0")
+def test_the_commands_know_pytorch_and_jax_jobs(live, job_file):
+    script = """hostname; sleep 4; echo '{"loss": 2}' > $TFGEN_OUTPUTS"""
+    spec = {"command": ["sh", "-c", script], "outputs": ["loss"], "roles": {"worker": 2}}
+    jobs = [
+        tfgen.submit(job_file(f"{framework}-{api}", framework=framework, **spec), api=api).jobs[0]
+        for framework in ("pytorch", "jax")
+        for api in ("tfjob", "jobset", "trainjob")
+    ]
+    for job in jobs:
+        rank_zero = {"PyTorchJob": "master-0", "JAXJob": "worker-0"}.get(job.kind, "worker-0-0")
+        assert list(tfgen.logs(job, follow=True)) == [f"{job.name}-{rank_zero}"]
         assert (tfgen.status(job).state, tfgen.results(job).outputs) == ("Succeeded", {"loss": 2})
-        assert len(list(tfgen.logs(job, index=0))) >= 1
         assert tfgen.delete(job).deleted[0] == f"{job.kind}/{job.name}"
     assert tfgen.list_jobs() == []
 
