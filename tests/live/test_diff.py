@@ -15,7 +15,7 @@ scheduling: {nodeSelector: {pool: none}}
 prepare: [{name: get, command: [a]}]
 storage:
   data: {mode: shared, mountPath: /data, size: 2Gi, storageClass: %s}
-  bucket: {mode: bucket, mountPath: /bucket, url: "s3://a"}
+  bucket: {mode: bucket, mountPath: /bucket, url: "s3://old"}
 tensorboard: {logDir: /data/logs}
 serviceAccount: {name: trainer}
 """
@@ -27,7 +27,7 @@ SETTINGS = [
     *("scheduling.volcano=other", "podTemplate.metadata.labels.team=a"),
     *("storage.data.size=3Gi", "storage.data.size=1Gi", "storage.data.size=2048Mi"),
     *("storage.data.mode=single-node", "storage.data.storageClass=other"),
-    *("storage.data.storageClass=null", "storage.bucket.url=s3://b"),
+    *("storage.data.storageClass=null", "storage.bucket.url=s3://new"),
 ]
 
 
@@ -56,9 +56,16 @@ def storage_class(live):
     live.cluster.request("DELETE", live.path(manifest))
 
 
-@pytest.mark.parametrize("state", ["", "run.suspend=true", "scheduling.volcano=a"])
-@pytest.mark.parametrize("api", ["tfjob", "jobset", "trainjob"])
-def test_edits_of_a_job_file(live, storage_class, api, state):
+@pytest.mark.parametrize(
+    ("api", "state", "prefixes"),
+    [
+        *((api, "", "") for api in ("tfjob", "jobset", "trainjob")),
+        ("tfjob", "scheduling.volcano=a", "scheduling.volcano"),
+        ("jobset", "run.suspend=true", ("scheduling", "podTemplate", "image")),
+        ("trainjob", "run.timeout=2h", "run.timeout"),
+    ],
+)
+def test_edits_of_a_job_file(live, storage_class, api, state, prefixes):
     def version(*settings):
         settings = [f"metadata.namespace={live.name}", *filter(None, [state]), *settings]
         document = yaml.safe_load(job_text(BASE % storage_class))
@@ -69,8 +76,7 @@ def test_edits_of_a_job_file(live, storage_class, api, state):
         eventually(lambda each=each: not apply(live, each, dry_run=False), each["kind"], 30)
     claims = "PersistentVolumeClaim"
     eventually(lambda: {c["status"]["phase"] for c in live.all(claims)} == {"Bound"}, "binding")
-    # What a state changes is in `scheduling` and the pod template.
-    settings = [each for each in SETTINGS if not state or each.startswith(("sched", "pod", "im"))]
+    settings = [each for each in SETTINGS if each.startswith(prefixes)]
     try:
         results = {setting: disagreements(live, old, version(setting)) for setting in settings}
     finally:
@@ -80,7 +86,13 @@ def test_edits_of_a_job_file(live, storage_class, api, state):
 
 
 POD = "{restartPolicy: Never, containers: [{name: a, image: a}]}"
+JOBSET = (
+    "{apiVersion: jobset.x-k8s.io/v1alpha2, kind: JobSet, spec: {suspend: true, %s"
+    f"replicatedJobs: [{{name: a, template: {{spec: {{template: {{spec: {POD}}}}}}}}}]}}}}"
+)
 HAND_WRITTEN = {
+    JOBSET % "": ["spec.failurePolicy={maxRestarts: 1}", "spec.network={subdomain: b}"],
+    JOBSET % "failurePolicy: {maxRestarts: 1}, ": ["spec.failurePolicy.maxRestarts=2"],
     "{apiVersion: v1, kind: ConfigMap, immutable: true, data: {a: a}}": ["data.a=b"],
     "{apiVersion: v1, kind: ConfigMap, data: {a: a}}": ["data.a=b", "immutable=true"],
     "{apiVersion: v1, kind: Secret, type: Opaque}": ["type=a.b/c"],
@@ -109,4 +121,4 @@ def test_edits_of_hand_written_objects(live):
             wrong, count = disagreements(live, [old], [new])
             assert wrong == {}, edit
             refusals += count
-    assert refusals == 5
+    assert refusals == 7

@@ -1,11 +1,15 @@
 """Real PyTorch and JAX find each other under the real controllers."""
 
 import json
+import re
 
 import pytest
 import yaml
 
 import tfgen
+from tests.support.cluster import eventually
+from tests.support.cluster.namespace import Namespace
+from tests.support.jobs import as_job_file
 from tests.support.programs import REPOSITORY, program
 
 # Rank r gives 10^r, so the sum has a 1 for each rank that took part once.
@@ -116,3 +120,35 @@ def test_the_example_trains(live, framework):
     outputs = outputs_of(REPOSITORY / "examples" / framework / "job.yaml", settings=settings)
     assert outputs["world_size"] == 2
     assert outputs["loss"] < 0.001
+
+
+@pytest.fixture
+def restricted(live_cluster, tmp_path):
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    with Namespace(live_cluster, tmp_path, labels) as namespace:
+        yield namespace
+
+
+def restricted_job(framework, workers, api, **annotations):
+    """Its pods fit no node, so they are admitted and never run."""
+    spec = {"framework": framework, "image": "a:1", "roles": {"worker": workers}}
+    spec |= {"security": "restricted", "scheduling": {"nodeSelector": {"pool": "none"}}}
+    document = json.loads(as_job_file(spec, f"{framework}-{api}"))
+    document["metadata"]["annotations"] = annotations
+    return tfgen.generate(document, api=api).objects
+
+
+def test_restricted_holds_for_the_pods_that_the_controllers_make(restricted):
+    jobs = [("jax", 2, api) for api in APIS] + [("pytorch", 2, api) for api in APIS[1:]]
+    for job in [*jobs, ("pytorch", 1, "tfjob")]:
+        restricted.create(*restricted_job(*job))
+    eventually(lambda: len(restricted.all("Pod")) == 11, "every pod to be admitted")
+
+
+def test_restricted_is_refused_where_the_operator_would_break_it(restricted):
+    rule = "init-container-not-restricted"
+    with pytest.raises(tfgen.InputError, match=rule):
+        restricted_job("pytorch", 2, "tfjob")
+    restricted.create(*restricted_job("pytorch", 2, "tfjob", **{"tfgen.dev/ignore": rule}))
+    refusal = re.compile(r"violates PodSecurity.*init-pytorch")
+    eventually(lambda: refusal.search(str(restricted.all("Event"))), "the worker's refusal")

@@ -126,7 +126,7 @@ def _edited(
     found = list(differences(_compared(old), _compared(new)))
     if old_runtime and new_runtime and is_renamed:
         found = [each for each in found if each.path != ("spec", "runtimeRef", "name")]
-    judged = [(each, not is_renamed and is_refused(each, old)) for each in found]
+    judged = [(each, not is_renamed and is_refused(each, old, new)) for each in found]
     fields = field_changes(judged, old, new)
     if old_runtime and new_runtime:
         inner = list(differences(old_runtime.get("spec"), new_runtime.get("spec"), ("spec",)))

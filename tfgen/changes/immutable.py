@@ -20,8 +20,6 @@ _FROZEN = {
     "Job": ["spec"],
     "JobSet": [f"spec.{field}" for field in (*_JOBSET_POLICIES, "replicatedJobs", "managedBy")],
     "TrainJob": ["spec"],
-    "TrainingRuntime": _RUNTIME,
-    "ClusterTrainingRuntime": _RUNTIME,
     "Deployment": ["spec.selector"],
     "Secret": ["type"],
     "RoleBinding": ["roleRef"],
@@ -46,14 +44,25 @@ _PLACEMENT = {
     "JobSet": ["metadata", "nodeSelector", "tolerations", "schedulingGates"],
     "TrainJob": ["runtimePatches"],
 }
+# A CRD's rule compares two values, so these fields may still be added or removed.
+_FROZEN_ONCE_SET = {
+    "JobSet": ["spec.failurePolicy", "spec.volumeClaimPolicies"],
+    "TrainJob": ["spec.activeDeadlineSeconds", "spec.initializer", "spec.trainer"],
+    "TrainingRuntime": _RUNTIME,
+    "ClusterTrainingRuntime": _RUNTIME,
+}
+_QUEUE = "spec.runPolicy.schedulingPolicy.queue"
 _CONTENT = ("data", "binaryData", "stringData", "immutable")
 
 
-def is_refused(difference: Difference, old: Object) -> bool:
+def is_refused(difference: Difference, old: Object, new: Object) -> bool:
     """Whether the server would refuse this edit of the object. A claim is taken to be bound."""
     kind, path = old["kind"], difference.path
+    for field in [_QUEUE] if is_operator_job(old) else _FROZEN_ONCE_SET.get(kind, ()):
+        if _is_within(path, field):
+            return all(dig(each, *field.split(".")) is not None for each in (old, new))
     if is_operator_job(old):
-        return _is_refused_by_operator(difference)
+        return path == ("spec", "runPolicy", "managedBy")
     if kind in ("ConfigMap", "Secret") and old.get("immutable") and path[0] in _CONTENT:
         return True
     if kind == "PersistentVolumeClaim" and path == ("spec", "resources", "requests", "storage"):
@@ -62,14 +71,11 @@ def is_refused(difference: Difference, old: Object) -> bool:
         return False
     if dig(old, "spec", "suspend") and _in_pod(path) in _PLACEMENT.get(kind, ()):
         return False
-    return any(f"{'.'.join(path)}.".startswith(f"{field}.") for field in _FROZEN.get(kind, ()))
+    return any(_is_within(path, field) for field in _FROZEN.get(kind, ()))
 
 
-def _is_refused_by_operator(difference: Difference) -> bool:
-    if difference.path == ("spec", "runPolicy", "schedulingPolicy", "queue"):
-        # The rule compares two values, so a queue may be added or removed.
-        return None not in (difference.old, difference.new)
-    return difference.path == ("spec", "runPolicy", "managedBy")
+def _is_within(path: tuple[str, ...], field: str) -> bool:
+    return f"{'.'.join(path)}.".startswith(f"{field}.")
 
 
 def _in_pod(path: tuple[str, ...]) -> str | None:
