@@ -16,7 +16,7 @@ LIBRARY = bundled_folder("jsonnet-lib")
 # Starting a process costs about as much as rendering this many jobs.
 _MOST_IN_THIS_PROCESS = 6
 # The engine frees nothing until a call ends, and a job leaves 1 to 2 MB.
-_BATCH_SIZE = 40
+_LARGEST_BATCH = 40
 
 
 class LibraryError(TfgenError):
@@ -38,8 +38,9 @@ def call_library(function: str, inputs: Sequence[Any]) -> list[Any]:
 
 def each_result(function: str, inputs: Sequence[Any]) -> Iterator[Any]:
     """As `call_library`, without holding all the results at once."""
-    starts = range(0, len(inputs), _BATCH_SIZE)
-    batches = [inputs[start : start + _BATCH_SIZE] for start in starts]
+    size = min(max(-(-len(inputs) // cores()), _MOST_IN_THIS_PROCESS), _LARGEST_BATCH)
+    starts = range(0, len(inputs), size)
+    batches = [inputs[start : start + size] for start in starts]
     answers = tracked(_answers(function, batches), "Rendering batches of jobs:", len(batches))
     for start, batch, answer in zip(starts, batches, answers, strict=False):
         if answer is None:
