@@ -1,66 +1,45 @@
-"""The manual is true: its commands run, its links lead somewhere, its tables are current.
-
-`sh` and `python` blocks must succeed, and `console` blocks must print what they show. A `bash`
-block needs a cluster or the reader's own files, and is not run.
-"""
+"""The manual is true: its commands run, its links lead somewhere, its tables are current."""
 
 import re
-import shutil
 
 import pytest
 
-from tests.support.programs import REPOSITORY, program, run
+from tests.docs.pages import FIRST_TUTORIAL, Reader, runnable_blocks
+from tests.support.programs import REPOSITORY
 from tfgen.jobfile.reference import field_names, look_up
 from tfgen.jobfile.schema import types_of
 from tfgen.jobfile.validation import inline
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PROGRAM = re.compile(r"(?:^|[|$] +)(kustomize|kubectl|helm3?|argo|flux|jq|jsonnet) ", re.MULTILINE)
-NOT_COPIED = shutil.ignore_patterns(".git", ".venv", "tests", "tfgen", ".*_cache")
+README = REPOSITORY / "README.md"
+PAGES = {page: page.read_text("utf-8") for page in [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]}
+# tests/installation follows the first tutorial, with a wheel and a cluster.
+OFFLINE = [page for page, text in PAGES.items() if runnable_blocks(text) and page != FIRST_TUTORIAL]
 TYPE_NAMES = {"string": "text", "object": "map", "array": "list"}
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
-
-def runnable_blocks(page):
-    # A Python block that does not import tfgen is part of the reader's own program.
-    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
-    return [(kind, code) for kind, code in blocks if kind != "python" or is_offline_program(code)]
-
-
-def is_offline_program(code):
-    return code.startswith("import tfgen") and not re.search(r"tfgen\.(submit|wait)\(", code)
-
-
-@pytest.mark.parametrize("page", [p for p in PAGES if runnable_blocks(p)], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", OFFLINE, ids=lambda page: page.name)
 def test_commands_do_what_the_page_says(page, tmp_path):
-    folder = shutil.copytree(REPOSITORY, tmp_path / "clone", ignore=NOT_COPIED)
-    (folder / ".git").mkdir()
-    homes = {f"XDG_{name}_HOME": tmp_path / name for name in ("CONFIG", "DATA", "CACHE")}
-    for kind, code in runnable_blocks(page):
-        for name in PROGRAM.findall(code):
-            program(name)
-        if kind == "console":
-            for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", code, re.MULTILINE):
-                printed = run("bash", "-c", f"exec 2>&1; {command}", cwd=folder, env=homes).stdout
-                assert printed.rstrip("\n") == shown.rstrip("\n")
-        else:
-            shell = ("bash", "-e", "-o", "pipefail") if kind == "sh" else ("python",)
-            run(*shell, "-c", code, cwd=folder, env=homes, check=True)
+    Reader(tmp_path).follow(PAGES[page])
 
 
-@each_page
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_readme_lists_every_page_and_shows_a_real_example():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    links = [f"({page.relative_to(REPOSITORY)})" for page in PAGES if page != README]
+    assert [link for link in links if link not in PAGES[README]] == []
     example = (REPOSITORY / "examples/parameter-server/job.yaml").read_text()
-    assert example.partition("\n")[2] in readme
+    assert example.partition("\n")[2] in PAGES[README]
 
 
 @pytest.mark.golden

@@ -1,10 +1,9 @@
-import os
 import tempfile
 
 import pytest
 
 from tests.script.conftest import Project
-from tests.support.programs import program, run
+from tests.support.programs import private_network, program, run
 
 
 @pytest.fixture
@@ -17,11 +16,5 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run_in_private_network(project):
-    """`tfgen run` with only loopback, since the frameworks' servers bind every interface."""
-    private = "--map-root-user", "--net"
-    if run("unshare", *private, "true").returncode:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("this user may not make a network namespace")
-    script = f'{program("ip")} link set lo up && exec "$@"'
-    command = "sh", "-c", script, "sh", program("tfgen"), "run", "--timeout=5m"
-    return lambda *arguments: run("unshare", *private, *command, *arguments, timeout=400)
+    command = *private_network(), program("tfgen"), "run", "--timeout=5m"
+    return lambda *arguments: run(*command, *arguments, timeout=400)

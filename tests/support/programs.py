@@ -50,6 +50,15 @@ def run(name, *arguments, stdin="", cwd=None, env=None, check=False, timeout=300
     return result
 
 
+def private_network():
+    """Goes before a command to leave it only loopback: frameworks' servers bind every interface."""
+    unshare = program("unshare"), "--map-root-user", "--net"
+    if run(*unshare, "true").returncode:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("this user may not make a network namespace")
+    return *unshare, "sh", "-c", f'{program("ip")} link set lo up && exec "$@"', "sh"
+
+
 def tfgen(*arguments, **options):
     """Runs the installed command, which must never show a traceback."""
     result = run("tfgen", *arguments, **options)
