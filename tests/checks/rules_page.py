@@ -1,4 +1,4 @@
-"""Writes docs/rules.md."""
+"""Writes docs/reference/rules.md."""
 
 INTRODUCTION = """\
 # Rules
@@ -7,7 +7,7 @@ INTRODUCTION = """\
 
 An **error** means that the cluster refuses the object, or that it cannot do what it says. A
 **warning** means that it is probably not what was meant. `tfgen explain RULE` prints one entry, and
-[Validation](validate.md) shows how to silence a rule.
+[Validation](../guides/validate.md) shows how to silence a rule.
 
 | Rule | Severity | Why | Fix |
 |---|---|---|---|

@@ -55,4 +55,4 @@ def test_every_rule_has_a_reason_and_a_fix():
 
 @pytest.mark.golden
 def test_the_rules_page_is_current(golden):
-    golden.check(REPOSITORY / "docs/rules.md", rules_page(all_rules().values()))
+    golden.check(REPOSITORY / "docs/reference/rules.md", rules_page(all_rules().values()))

@@ -63,7 +63,7 @@ def test_it_is_read_as_people_save_it(repo, text):
 
 
 def test_the_manual_names_every_key():
-    page = (REPOSITORY / "docs/config.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/guides/config.md").read_text(encoding="utf-8")
     assert [name for name, _ in all_fields(SCHEMA) if f"`{name}`" not in page] == ["policy.images"]
 
 

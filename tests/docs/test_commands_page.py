@@ -65,4 +65,4 @@ def test_the_commands_page_is_current(golden):
         lines += [f"## {task}", ""]
         for name in names:
             lines += section(main.get_command(root, name), root)
-    golden.check(REPOSITORY / "docs/commands.md", "\n".join(lines))
+    golden.check(REPOSITORY / "docs/reference/commands.md", "\n".join(lines))

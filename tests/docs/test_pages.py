@@ -11,7 +11,9 @@ from tfgen.jobfile.schema import types_of
 from tfgen.jobfile.validation import inline
 
 README = REPOSITORY / "README.md"
-PAGES = {page: page.read_text("utf-8") for page in [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]}
+PAGES = {
+    page: page.read_text("utf-8") for page in [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
+}
 # tests/installation follows the first tutorial, with a wheel and a cluster.
 OFFLINE = [page for page, text in PAGES.items() if runnable_blocks(text) and page != FIRST_TUTORIAL]
 TYPE_NAMES = {"string": "text", "object": "map", "array": "list"}
@@ -50,7 +52,7 @@ def test_the_fields_page_is_current(golden):
         "<!-- Generated from tfgen/jobfile/schema.json by `make golden`. -->",
         "",
         "Fields are under `spec`, except `metadata`. `storage.mode` is the `mode` of each volume,",
-        "and so on. [Job files](job-file.md) says how they combine.",
+        "and so on. [Job files](../guides/job-file.md) says how they combine.",
         "",
         "| Field | Type | Meaning | Example |",
         "|---|---|---|---|",
@@ -60,4 +62,4 @@ def test_the_fields_page_is_current(golden):
         kinds = kinds or [TYPE_NAMES.get(kind, kind) for kind in types_of(field.schema)]
         example = inline(field.schema["examples"][0])
         lines.append(f"| `{field.name}` | {', '.join(kinds)} | {field.meaning} | `{example}` |")
-    golden.check(REPOSITORY / "docs/fields.md", "\n".join(lines) + "\n")
+    golden.check(REPOSITORY / "docs/reference/fields.md", "\n".join(lines) + "\n")

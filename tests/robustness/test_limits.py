@@ -99,7 +99,7 @@ def test_an_object_at_the_nesting_limit_passes_through():
 
 
 def test_the_page_states_each_limit():
-    page = (REPOSITORY / "docs/limits.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/reference/limits.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         if name.startswith("MAX_"):
             shown = f"{value // 2**20} MiB" if name.endswith("BYTES") else f"{value:,}"

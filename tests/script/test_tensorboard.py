@@ -186,4 +186,4 @@ def test_with_no_job_to_follow_it_waits_until_it_is_released(scheduler, on_one_d
     scheduler.submit("released", kubectl("patch", "deployment/demo-tensorboard", "-p", RELEASE))
     assert scheduler.node_of("released") in scheduler.nodes
     assert kubectl("apply", "--filename=-") == applied
-    assert RELEASE in (REPOSITORY / "docs/code.md").read_text(encoding="utf-8")
+    assert RELEASE in (REPOSITORY / "docs/guides/code.md").read_text(encoding="utf-8")
