@@ -281,3 +281,38 @@ def test_a_file_that_holds_no_facts_is_refused(tmp_path, content, words):
     result = tfgen("validate", "--cluster", facts, "-", stdin=to_yaml([job()]))
     assert (result.returncode, result.stdout) == (1, "")
     assert words in result.stderr
+
+
+def _repository(folder, setting="clusters/prod.yaml", facts=None):
+    (folder / "clusters").mkdir()
+    facts = to_yaml([in_namespace(quota("pods: 0"))]) if facts is None else facts
+    (folder / "clusters/prod.yaml").write_text(facts, encoding="utf-8")
+    (folder / "job.yaml").write_text(to_yaml([in_namespace(job())]), encoding="utf-8")
+    (folder / ".tfgen.yaml").write_text(f"cluster: {setting}", encoding="utf-8")
+    return folder / "job.yaml"
+
+
+def test_the_config_names_the_facts_and_the_flag_replaces_them(tmp_path):
+    file = _repository(tmp_path)
+    assert [each.rule for each in validate(file).errors] == ["over-quota"]
+    assert "over-quota" in tfgen("generate", file).stderr
+    whole = validate(tmp_path)
+    assert (len(whole.errors), whole.checked) == (1, 1)
+    (other := tmp_path / "other.yaml").write_text(to_yaml(POOLS), encoding="utf-8")
+    assert validate(file, cluster=other).findings == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "facts", "rule", "place"),
+    [
+        ("clusters/prdo.yaml", None, "invalid-setting", ".tfgen.yaml"),
+        ("clusters", None, "invalid-setting", ".tfgen.yaml"),
+        ("../prod.yaml", None, "outside-root", ".tfgen.yaml"),
+        ("clusters/prod.yaml", "", "invalid-setting", ".tfgen.yaml"),
+        ("clusters/prod.yaml", "a: [", "yaml-syntax", "prod.yaml"),
+    ],
+)
+def test_facts_that_the_config_cannot_use_are_a_finding(tmp_path, setting, facts, rule, place):
+    [finding] = validate(_repository(tmp_path, setting, facts), root=tmp_path).findings
+    assert finding.rule == rule
+    assert finding.file.endswith(place)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfgen.checks.baseline import BASELINE_NAME, Baseline
 from tfgen.checks.catalogue import all_rules
+from tfgen.checks.cluster_facts import read_facts
 from tfgen.checks.policy import Policy
 from tfgen.checks.schema.kubernetes import release_of
 from tfgen.documents import Document, Object, Tree, read
@@ -43,8 +44,26 @@ def read_config(file: Path, tree: Tree) -> tuple[Policy, PathPatterns]:
         baseline=Baseline(
             tree.confined(document.folder / baseline, baseline, document, ("baseline",))
         ),
+        cluster=_facts(data["cluster"], document, tree) if "cluster" in data else (),
     )
-    return policy, PathPatterns(data.get("exclude", ()), file.parent)
+    # The facts describe the cluster, so a walk must not take them for objects to apply.
+    own = [f"/{os.path.normpath(data['cluster'])}"] if "cluster" in data else []
+    return policy, PathPatterns([*data.get("exclude", ()), *own], file.parent)
+
+
+def _facts(name: str, document: Document, tree: Tree) -> list[Document]:
+    file = tree.confined(document.folder / name, name, document, ("cluster",))
+    fix = f"Correct the path, or run `tfgen cluster snapshot > {name}`."
+    if not os.path.isfile(file):  # noqa: PTH113 (Path raises on a long name)
+        problem = f"there is no file {quoted(name)}"
+    else:
+        try:
+            return read_facts(file)
+        except InputError:
+            raise
+        except TfgenError:
+            problem = f"{quoted(name)} has no nodes, quotas, classes or queues"
+    raise InputError([INVALID_SETTING.at(document.locate(("cluster",)), problem, fix)])
 
 
 def _document(file: Path, tree: Tree) -> Document:
