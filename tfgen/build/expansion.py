@@ -14,9 +14,6 @@ from tfgen.jobfile.compose import count_jobs
 from tfgen.jobfile.layers import Layer
 from tfgen.limits import LIMIT_EXCEEDED, MAX_JOBS
 from tfgen.patch.companions import written_once
-from tfgen.patch.job_patch import completes
-from tfgen.patch.overlaying import apply_overlays
-from tfgen.patch.reach import reach_warnings
 from tfgen.render import render
 from tfgen.workloads.kinds import is_operator_job
 
@@ -29,13 +26,25 @@ def expand(
     Overlays merge into job files as far as the first Component. The rest patch the results.
     """
     errors = errors or Errors()
-    documents, root = inputs.documents, inputs.root
-    has_jobs = any(is_job_file(each) or is_operator_job(each.data) for each in documents)
+    has_jobs = any(is_job_file(each) or is_operator_job(each.data) for each in inputs.documents)
     if inputs.is_partial and not has_jobs:
-        return documents
+        return inputs.documents
     for overlay in inputs.overlays:
         errors.findings += unmet_requirements(overlay, inputs.settings)
     errors.end_stage()
+    step = _with_overlays if inputs.overlays or inputs.settings else _generated
+    return step(inputs, parameters, errors)
+
+
+def _with_overlays(
+    inputs: Inputs, parameters: Mapping[str, Any] | None, errors: Errors
+) -> list[Document]:
+    # Imported here, so that a run without overlays starts sooner.
+    from tfgen.patch.job_patch import completes
+    from tfgen.patch.overlaying import apply_overlays
+    from tfgen.patch.reach import reach_warnings
+
+    documents, root = inputs.documents, inputs.root
     early = list(takewhile(lambda each: not isinstance(each, Component), inputs.overlays))
     late = inputs.overlays[len(early) :]
     settings = [s for s in inputs.settings if not any(completes(s, each) for each in late)]

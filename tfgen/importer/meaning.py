@@ -6,9 +6,9 @@ from typing import Any
 from tfgen.documents import Object, dig
 from tfgen.importer.fields import trainer_of
 from tfgen.jobfile.frameworks import MASTER_IS_WORKER
-from tfgen.migrate.metadata import LAST_APPLIED
 from tfgen.render.hashes import annotated
 from tfgen.workloads.kinds import replica_layout, replica_specs
+from tfgen.workloads.objects import LAST_APPLIED
 
 _KEPT_METADATA = ("name", "generateName", "namespace", "labels", "annotations", "finalizers")
 # An empty map says nothing here. Elsewhere, as in `emptyDir: {}`, it does.

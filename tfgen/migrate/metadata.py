@@ -3,8 +3,8 @@
 from tfgen.documents.editor.draft import Draft
 from tfgen.migrate.rules import BEHAVIOUR_CHANGED, FIELD_DROPPED, NEEDS_DECISION
 from tfgen.phrases import listed, quoted
+from tfgen.workloads.objects import LAST_APPLIED
 
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SERVERS_FIELDS = (
     *("resourceVersion", "uid", "selfLink", "creationTimestamp", "generation", "managedFields"),
     *("deletionTimestamp", "deletionGracePeriodSeconds"),

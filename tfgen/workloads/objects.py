@@ -7,6 +7,8 @@ from typing import Any
 Object = dict[str, Any]
 Notify = Callable[[str], None]
 
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
 
 class LaunchError(Exception):
     """An expected failure, whose message is meant for the user."""
