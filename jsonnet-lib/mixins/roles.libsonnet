@@ -53,13 +53,13 @@ local lowered(counts) = { [std.asciiLower(role)]: counts[role] for role in std.o
       // A gang of all the pods stays one.
       local isWholeGang = values.dig(old, ['runPolicy', 'schedulingPolicy', 'minAvailable']) == pods.totalReplicas(specs);
       local gang = { runPolicy+: { schedulingPolicy+: { minAvailable: pods.totalReplicas(new) } } };
-      if isWholeGang then pods.withSpecs(old, new) + gang else pods.withSpecs(old, new)) + singleNode.settle;
+      if isWholeGang then pods.withSpecs(old, new) + gang else pods.withSpecs(old, new));
     local unmarked = {
       metadata:
         local old = super.metadata, new = merge(old, { annotations: { [pods.masterIsWorkerAnnotation]: null } });
         if pods.masterIsWorker({ metadata: old }) then values.filled(new) else old,
     };
-    if hasMaster then resized + unmarked else resized,
+    (if hasMaster then resized + unmarked else resized) + singleNode.settle,
 
   // Sets the policy on the role, since the operator overwrites the pod's.
   //   policy: 'Never', 'OnFailure', 'ExitCode' or 'Always'.

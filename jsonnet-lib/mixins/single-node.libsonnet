@@ -60,7 +60,7 @@ local following(template, leader) =
     local isGang = values.dig(old, ['runPolicy', 'schedulingPolicy']) != null;
     local settled(key) =
       local template = specs[key].template;
-      if key == leader || need(leader) == 0 then placed(template, 'leader', anyMember)
+      if pods.roleOf(key, job) == pods.roleOf(leader, job) || need(leader) == 0 then placed(template, 'leader', anyMember)
       else placed(following(template, specs[leader].template), 'follower', if isGang then anyMember else aLeader);
     if members == [] then old
     else pods.withSpecs(old, specs + { [key]: specs[key] { template: settled(key) } for key in members })),
