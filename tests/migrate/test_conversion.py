@@ -138,8 +138,16 @@ def test_a_faulty_pytorch_job_is_not_converted():
     assert (result.exit_code, result.stdout) == (1, "")
 
 
+def test_workers_without_ranks_are_converted_as_they_are_and_with_a_warning():
+    text = job_of("PyTorchJob", "pytorchReplicaSpecs", "pytorch")
+    result = migrate("-", "--to=jobset", stdin=text.replace("replicas: 1", "replicas: 2"))
+    assert re.search(r"warning: .*\[pytorch-no-rendezvous\]", result.stderr)
+    assert "kind: JobSet" in result.stdout
+    assert "MASTER_ADDR" not in result.stdout
+
+
 def test_each_job_that_is_left_is_named_and_counted(tmp_path):
-    shutil.copytree(APP, tmp_path / "old app", ignore=shutil.ignore_patterns("*.yaml", "*.json"))
+    shutil.copytree(APP, tmp_path / "old app")
     written(tmp_path / "pytorch.yaml", PYTORCH)
     written(tmp_path / "mpi.yaml", MPI)
     written(tmp_path / "done.yaml", converted(JAX, "trainjob"))

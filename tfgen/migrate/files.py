@@ -19,7 +19,7 @@ from tfgen.migrate.text import edited_text
 from tfgen.migrate.tracing import Tracer
 
 # A cluster admits these, and they were as wrong in the old version.
-_SAME_AS_BEFORE = ("invalid-image", "command-not-split", "missing-key")
+_SAME_AS_BEFORE = ("invalid-image", "command-not-split", "missing-key", "pytorch-no-rendezvous")
 _VARIABLE = re.compile(r"\$[({]\w+[)}]")
 _CONVERTIBLE_KINDS = tuple(FRAMEWORK_KINDS.values())
 _CONVERTIBLE = re.compile(rf"""kind["']?\s*:\s*["']?({"|".join(_CONVERTIBLE_KINDS)})\b""")

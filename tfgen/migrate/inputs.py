@@ -64,9 +64,14 @@ def _read_all(paths: Sequence[StrPath], to: str, configs: Configs) -> Iterator[_
         except InputError as error:
             found = _Input(source, faults=error.findings)
         is_unread = bool(found.faults) and not source.text
-        has_objects = any(each.api_version and each.kind for each in found.documents)
+        has_objects = any(map(_is_manifest, found.documents))
         if path in paths or is_unread or has_objects or mentions_job(source.text, to):
             yield found
+
+
+def _is_manifest(document: WrittenDocument) -> bool:
+    """A ksonnet app's `app.yaml` has a kind too, and the app is named on its own."""
+    return bool(document.api_version and document.kind) and document.kind != "ksonnet.io/app"
 
 
 def _apps_under(paths: Sequence[StrPath], configs: Configs) -> list[Path]:
