@@ -80,7 +80,7 @@ local starting(entrypoint, runtime, roles) = pods.dependingOn(function(spec, job
   local kind = pods.kindOf(spec), framework = kind.container;
   local file = if framework == 'tensorflow' then 'bootstrap.py' else 'distributed.py';
   assert std.member(['tensorflow', 'pytorch', 'jax'], framework) :
-         '`code.entrypoint` starts TensorFlow, PyTorch or JAX, and this is a %s; fix: Use `command`.' % kind.name;
+         '`code.entrypoint` starts TensorFlow, PyTorch or JAX, and cannot start this %s; fix: Use `command`.' % kind.name;
   assert std.objectHas(runtime, file) : 'runtime needs the text of ' + file;
   pods.patchTrainer(roles, {
     command: ['python3', '-u', script.runtimeFolder + '/' + file]

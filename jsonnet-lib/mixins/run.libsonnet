@@ -10,7 +10,7 @@ local policy(fields) = pods.patchJob('spec', { runPolicy: fields });
 local ownField(kind, setting, fields) = pods.dependingOn(function(spec, job)
   local actual = pods.kindOf(spec).name;
   assert actual == kind || values.compact(fields) == {} :
-         'only a %s has `run.%s`, and this is a %s; fix: Remove it, or give the overlay a `target`.' % [kind, setting, actual];
+         'only a %s has `run.%s`, and this %s does not; fix: Remove it, or give the overlay a `target`.' % [kind, setting, actual];
   pods.patchJob('spec', fields));
 
 {

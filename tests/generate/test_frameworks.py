@@ -1,6 +1,7 @@
 """PyTorch and JAX jobs from the job file."""
 
 import pytest
+import yaml
 
 import tfgen
 from tests.support.jobs import errors, generated, job_text, of_kind
@@ -53,7 +54,7 @@ def test_what_is_said_of_the_workers_holds_for_the_master_made_of_one():
         PYTORCH
         + """
 env: {A: job, B: job}
-storage: {data: {mode: scratch, mountPath: /data, roles: [worker]}}
+storage: {data: {mode: single-node, size: 1Gi, mountPath: /data, roles: [worker]}}
 roles: {worker: {replicas: 2, gpu: 2, env: {A: worker, B: null}, serviceAccount: {name: own}}}
 """
     )
@@ -114,6 +115,13 @@ def test_import_gives_the_job_file_back(tmp_path, spec):
     text = tfgen.import_job(tmp_path / "job.yaml").text
     assert generated(text=text).objects == manifests.objects
     assert len(text) < len(job_text(spec)) + 40
+
+
+@pytest.mark.parametrize(("api", "is_ignored"), [("tfjob", True), ("jobset", False)])
+def test_only_the_operator_ignores_who_manages_a_jax_job(api, is_ignored):
+    spec = JAX + "scheduling: {kueue: a}\nrun: {managedBy: kueue.x-k8s.io/multikueue}"
+    findings = tfgen.generate(yaml.safe_load(job_text(spec)), api=api).findings
+    assert ("setting-ignored" in [each.rule for each in findings]) == is_ignored
 
 
 HAND_WRITTEN = """

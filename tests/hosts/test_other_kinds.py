@@ -93,6 +93,12 @@ def test_restricted_secures_all_of_a_mixed_folder():
         assert all(pod["securityContext"]["runAsNonRoot"] for pod in pods(job).values())
 
 
+@pytest.mark.parametrize("kind", ["PyTorchJob", "MPIJob"])
+def test_restricted_is_refused_where_the_operator_adds_an_init_container(kind):
+    with pytest.raises(tfgen.InputError, match="init-container-not-restricted"):
+        tfgen.generate(hand_written(kind), overlays=["restricted"])
+
+
 def test_an_mpi_job_runs_its_command_in_the_launcher():
     [job] = tfgen.generate(hand_written("MPIJob"), settings={"command": ["mpirun", "a"]}).objects
     commands = {role: pod["containers"][0]["command"] for role, pod in pods(job).items()}
@@ -104,7 +110,7 @@ def test_an_mpi_job_runs_its_command_in_the_launcher():
     [
         ("PyTorchJob", {"roles": {"ps": 1}}, "cannot have the role `ps`"),
         ("JAXJob", {"run": {"successPolicy": "AllWorkers"}}, "only a TFJob has"),
-        ("MPIJob", {"code": {"entrypoint": "a:b"}}, "this is a MPIJob"),
+        ("MPIJob", {"code": {"entrypoint": "a:b"}}, "cannot start this MPIJob"),
         ("PaddleJob", {"tpu": {"name": "big"}}, "only TensorFlow"),
         ("XGBoostJob", {"framework": "jax"}, "cannot change the kind"),
     ],

@@ -68,7 +68,7 @@ def test_mixins_do_the_same_as_to_a_tfjob(kind):
         ("JAXJob", "run: { dynamicWorkers: true }", "only a TFJob has `run.dynamicWorkers`"),
         ("TFJob", "run: { processes: 2 }", "only a PyTorchJob has `run.processes`"),
         ("JAXJob", "tpu: { name: 'big' }", "only TensorFlow connects"),
-        ("TFJob", "framework: 'jax'", "cannot change the kind of a finished TFJob"),
+        ("TFJob", "framework: 'jax'", "cannot change the kind of an existing TFJob"),
         ("MPIJob", "code: { entrypoint: 'a:b', runtime: { 'bootstrap.py': '' } }", "Use `command`"),
     ],
 )

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from tfgen.checks.engine import Faults, rule
+from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
+from tfgen.checks.kinds.mpi import MPIJob
 from tfgen.checks.views import Container, Job, Pod
 from tfgen.phrases import listed, quoted
 
@@ -60,8 +61,8 @@ def pod_security(pod: Pod) -> Faults:
     "init-container-not-restricted",
     "error",
     on="PyTorchJob",
-    reason="Beside a Master, the operator gives each worker the init container `init-pytorch`, "
-    "which has no security context. The `restricted` level refuses such a pod.",
+    reason="The operator adds an init container with no security context to PyTorch workers beside "
+    "a Master, and to a v1 MPIJob's launcher. The `restricted` level refuses such a pod.",
     fix="Use `--api jobset` or `--api trainjob`. If your operator has an init container template "
     "that meets the level, ignore this rule.",
 )
@@ -72,6 +73,15 @@ def init_container_not_restricted(job: Job) -> Faults:
     if _level(worker.pod) == "restricted" and not job.is_converted:
         message = "the operator adds an init container to the workers that is not `restricted`"
         yield worker.pod["securityContext"].fault(message)
+
+
+@extends("init-container-not-restricted", on="MPIJob")
+def launcher_not_restricted(job: MPIJob) -> Faults:
+    launcher = job.role("Launcher")
+    if launcher is not None and not job.uses_ssh and _level(launcher.pod) == "restricted":
+        message = "the operator adds an init container to the launcher that is not `restricted`"
+        fix = "Use the MPI operator's `kubeflow.org/v2beta1`, which adds none."
+        yield launcher.pod["securityContext"].fault(message, fix)
 
 
 def _level(pod: Pod) -> str:

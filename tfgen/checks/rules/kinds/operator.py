@@ -61,7 +61,8 @@ def paddle_elastic_policy(job: Job) -> Faults:
 
 @extends(SETTING_IGNORED, on="JAXJob")
 def jax_managed_by(job: Job) -> Faults:
-    if (manager := job.run_policy["managedBy"]).text.startswith("kueue."):
+    manager = job.run_policy["managedBy"]
+    if manager.text.startswith("kueue.") and not job.is_converted:
         yield manager.fault("the operator runs a JAXJob itself, whatever `managedBy` says")
 
 
