@@ -4,6 +4,9 @@ CLUSTER ?= /tmp/tfgen-cluster
 BIN := .venv/bin
 PIP := $(BIN)/pip --quiet --disable-pip-version-check
 
+# Container images often set this, and each of the tests' many processes would compile tfgen again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint golden bench programs manifests cluster
 
 .venv/.installed: pyproject.toml

@@ -5,8 +5,12 @@ INTRODUCTION = """\
 
 <!-- Generated from the rules' declarations by `make golden`. -->
 
+```sh
+tfgen explain unknown-role
+```
+
 An **error** means that the cluster refuses the object, or that it cannot do what it says. A
-**warning** means that it is probably not what was meant. `tfgen explain RULE` prints one entry, and
+**warning** means that it is probably not what was meant.
 [Validation](../guides/validate.md) shows how to silence a rule.
 
 | Rule | Severity | Why | Fix |

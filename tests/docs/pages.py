@@ -27,6 +27,13 @@ def is_offline_program(code):
     return code.startswith("import tfgen") and not re.search(r"tfgen\.(submit|wait)\(", code)
 
 
+def tensorflow_as_python3(home):
+    """A folder for the PATH, whose `python3` has TensorFlow."""
+    (home / "bin").mkdir()
+    (home / "bin/python3").symlink_to(program("python-tensorflow"))
+    return str(home / "bin")
+
+
 class Reader:
     """A terminal in a copy of the checkout. It keeps its folder from one block to the next."""
 

@@ -1,11 +1,12 @@
 """The manual is true: its commands run, its links lead somewhere, its tables are current."""
 
+import os
 import re
 
 import pytest
 
-from tests.docs.pages import FIRST_TUTORIAL, Reader, runnable_blocks
-from tests.support.programs import REPOSITORY
+from tests.docs.pages import FIRST_TUTORIAL, Reader, runnable_blocks, tensorflow_as_python3
+from tests.support.programs import REPOSITORY, private_network
 from tfgen.jobfile.reference import field_names, look_up
 from tfgen.jobfile.schema import types_of
 from tfgen.jobfile.validation import inline
@@ -14,14 +15,29 @@ README = REPOSITORY / "README.md"
 PAGES = {
     page: page.read_text("utf-8") for page in [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
 }
-# tests/installation follows the first tutorial, with a wheel and a cluster.
-OFFLINE = [page for page, text in PAGES.items() if runnable_blocks(text) and page != FIRST_TUTORIAL]
+CHECKPOINTS = REPOSITORY / "docs/guides/checkpoints.md"
+# These have tests of their own. tests/installation has the tutorial's, with a wheel and a cluster.
+TRAINING = (FIRST_TUTORIAL, CHECKPOINTS)
+OFFLINE = [page for page, text in PAGES.items() if runnable_blocks(text) and page not in TRAINING]
 TYPE_NAMES = {"string": "text", "object": "map", "array": "list"}
 
 
 @pytest.mark.parametrize("page", OFFLINE, ids=lambda page: page.name)
 def test_commands_do_what_the_page_says(page, tmp_path):
     Reader(tmp_path).follow(PAGES[page])
+
+
+def test_training_resumes_from_a_checkpoint(tmp_path):
+    path = os.pathsep.join([tensorflow_as_python3(tmp_path), os.environ["PATH"]])
+    Reader(tmp_path, PATH=path).follow(PAGES[CHECKPOINTS], private_network())
+    example = "".join(file.read_text() for file in REPOSITORY.glob("examples/checkpoints/*.*"))
+    for code in re.findall(r"```(?:yaml|python)\n(.*?)```", PAGES[CHECKPOINTS], re.DOTALL):
+        assert [line for line in code.splitlines() if line not in example] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_opens_with_an_example(page):
+    assert len(PAGES[page].partition("```")[0].split()) < 70
 
 
 def anchors(page):
@@ -50,6 +66,10 @@ def test_the_fields_page_is_current(golden):
         "# Fields of a job file",
         "",
         "<!-- Generated from tfgen/jobfile/schema.json by `make golden`. -->",
+        "",
+        "```sh",
+        "tfgen explain storage.mode",
+        "```",
         "",
         "Fields are under `spec`, except `metadata`. `storage.mode` is the `mode` of each volume,",
         "and so on. [Job files](../guides/job-file.md) says how they combine.",

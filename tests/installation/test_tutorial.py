@@ -2,14 +2,12 @@
 
 import os
 
-from tests.docs.pages import FIRST_TUTORIAL, Reader
-from tests.support.programs import PROGRAMS, private_network, program
+from tests.docs.pages import FIRST_TUTORIAL, Reader, tensorflow_as_python3
+from tests.support.programs import PROGRAMS, private_network
 
 
 def test_a_script_goes_from_the_laptop_to_a_nightly_pipeline(live, environment, archives, tmp_path):
-    own = tmp_path / "bin"
-    own.mkdir()
-    (own / "python3").symlink_to(program("python-tensorflow"))
+    own = tensorflow_as_python3(tmp_path)
     environment.install(f"{archives['wheel']}[cluster]")
     folders = own, environment.folder / "bin", PROGRAMS / "bin", os.defpath
     reader = Reader(tmp_path, PATH=os.pathsep.join(map(str, folders)))

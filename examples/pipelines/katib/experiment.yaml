@@ -1,4 +1,4 @@
-# Lacks only `trialSpec`, which is the job that job.yaml gives: see docs/guides/pipelines.md.
+# Lacks only `trialSpec`, which is the job that job.yaml gives: see docs/guides/sweeps.md.
 apiVersion: kubeflow.org/v1beta1
 kind: Experiment
 metadata:
