@@ -93,9 +93,7 @@ EXAMPLES = label_examples.EXAMPLES | {
     "several-chiefs": [pair(lambda n: beside_worker("Chief", n), "replicas: $", "2", "1")],
     "several-evaluators": [pair(lambda n: beside_worker("Evaluator", n), "replicas: $", "2", "1")],
     "no-deciding-role": [pair(with_roles, "PS $", "Evaluator", "Chief")],
-    "succeeds-at-once": [
-        (beside_worker("Chief", "replicas: 0"), beside_worker("PS", "replicas: 0"))
-    ],
+    "succeeds-at-once": [pair(lambda n: beside_worker("Chief", n), "replicas: $", "0", "1")],
     "master-role": [pair(with_roles, "Master $", "Worker", "")],
     "dynamic-worker-with-other-roles": [
         pair(lambda names: with_roles(names, "enableDynamicWorker: true"), "Worker $", "Chief", "")

@@ -30,7 +30,7 @@ def restarting(pod="", limit=3):
 
 
 def dynamic(count, image="ranker:1", **others):
-    worker = role(f"replicas: {count}", container=f"image: '{image}'")
+    worker = role(f"replicas: {count}", container=f"image: '{image}', command: [train]")
     spec = "enableDynamicWorker: true, runPolicy: {cleanPodPolicy: Running}"
     return job(spec=spec, Worker=worker, **others)
 

@@ -22,7 +22,7 @@ def _miss(folder, case):
     return None if named else f"no new {case['severity']} mentions {case['token']}"
 
 
-@pytest.mark.parametrize("name", ["cases", "cases-other-kinds"])
+@pytest.mark.parametrize("name", ["cases", "cases-other-kinds", "cases-tfjob-katib-argo"])
 def test_each_reported_fault_is_named(name):
     folder = shared(name)
     with (folder / "cases.tsv").open(encoding="utf-8") as table:

@@ -1,6 +1,7 @@
 """What a container runs, and the paths that it is told to use."""
 
 import re
+from itertools import takewhile
 from posixpath import join, normpath
 from typing import NamedTuple
 
@@ -9,12 +10,6 @@ from tfgen.workloads.commands import installer_length
 
 SHELLS = ("sh", "bash", "dash", "ash", "zsh")
 PYTHON = re.compile(r"python[\d.]*")
-# Names of flags and variables, by what their paths are for.
-CHECKPOINT_FLAG = re.compile(r"(?i)(model|checkpoints?|ckpt|train|job|backup|save)[-_]?dir$")
-LOG_FLAG = re.compile(r"(?i)(logs?|summar(y|ies)|tensorboard|metrics?|events?)[-_]?(dir|path|file)")
-OUTPUT_FLAG = re.compile(
-    r"(?i)(\b|_)(out|output|export|save|checkpoints?|ckpt|logs?|summaries)[-_]?(dir|path)$"
-)
 
 _PATH = r"/[\w./+@-]*(?=[\s\"';]|$)"
 _FLAG_WITH_PATH = re.compile(rf"(?<!\S)(--?[\w.-]+)(?:=|\s+)[\"']?({_PATH})")
@@ -33,9 +28,36 @@ def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
+def words_of(container: Field) -> list[Field]:
+    return [*container["command"], *container["args"]]
+
+
+def command_line(container: Field) -> str:
+    """The command and its arguments as one text, with `$?` for an argument that is not known."""
+    program, *rest = words_of(container) or [container["command"]]
+    return " ".join([program.text, *("$?" if word.is_unknown else word.text for word in rest)])
+
+
+def word_with(container: Field, text: str) -> Field:
+    """The item of the command or its arguments that holds the text; else the command."""
+    known = (word for word in words_of(container) if not word.is_unknown)
+    return next((word for word in known if text in word.text), container["command"])
+
+
+def option(line: str, names: str) -> re.Match[str] | None:
+    """The option that the pattern `names` matches, with its value as the group `value`."""
+    return re.search(rf"""(?<!\S)(?P<name>{names})[= ]+["']?(?P<value>[^\s"']+)""", line)
+
+
 def own_command(container: Field) -> list[Field]:
     """The user's own words, without the installer of `code.requirements`."""
     return list(container["command"])[installer_length(container["command"].raw) :]
+
+
+def own_words(container: Field) -> list[Field]:
+    """The user's command with its arguments; nothing if the image's entrypoint decides."""
+    command = own_command(container)
+    return [*command, *container["args"]] if command else []
 
 
 def program_name(word: str) -> str:
@@ -44,10 +66,9 @@ def program_name(word: str) -> str:
 
 def shell_script(container: Field) -> list[Field] | None:
     """The script of `sh -c` and the words after it; None for any other command."""
-    command = own_command(container)
-    if not command or program_name(command[0].text) not in SHELLS:
+    words = own_words(container)
+    if not words or program_name(words.pop(0).text) not in SHELLS:
         return None
-    words = [*command[1:], *container["args"]]
     has_script = False
     while words and re.fullmatch(r"[-+][\w-]+", option := words[0].text):
         letters = "" if option.startswith("--") else option
@@ -62,8 +83,8 @@ def script_file(container: Field) -> NamedPath | None:
         match = _PLAIN_SCRIPT.match(script[0].text)
         words = [(text, script[0]) for text in (match[1].split() if match else ())]
     else:
-        fields = [*own_command(container), *container["args"]] if container["command"] else []
-        words = [(each.text, each) for each in fields[:3] if not each.is_unknown]
+        known = takewhile(lambda word: not word.is_unknown, own_words(container)[:3])
+        words = [(each.text, each) for each in known]
     interpreter = ""
     if words and (name := program_name(words[0][0])) and (name in SHELLS or PYTHON.fullmatch(name)):
         interpreter, words = name, [word for word in words[1:] if word[0] != "-u"]
@@ -77,7 +98,7 @@ def script_file(container: Field) -> NamedPath | None:
 def named_paths(container: Field) -> list[NamedPath]:
     """The values of flags and variables that are absolute paths."""
     found, flag = [], ""
-    for word in (*container["command"], *container["args"]):
+    for word in words_of(container):
         text = word.raw if isinstance(word.raw, str) else ""
         if "/" in text:
             pairs = _FLAG_WITH_PATH.findall(f"{flag} {text}")

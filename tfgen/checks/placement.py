@@ -1,8 +1,11 @@
-"""The labels by which a pod chooses its node."""
+"""The labels by which a pod chooses its node, and a job its queue."""
 
 from collections.abc import Iterator, Mapping
 
 from tfgen.checks.fields import Field
+
+QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+EXCLUSIVE = "alpha.jobset.sigs.k8s.io/exclusive-topology"
 
 
 def required_terms(pod: Field) -> list[Field]:

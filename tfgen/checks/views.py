@@ -34,6 +34,15 @@ class Manifest(Root):
         return self["metadata"]["namespace"].text
 
     @property
+    def target_namespace(self) -> str:
+        """An object that names none is taken to be for the namespace of a snapshot of just one."""
+        return self.namespace or self.neighbours.once(_only_namespace)
+
+    @property
+    def namespace_object(self) -> "Manifest | None":
+        return self.neighbours.find("Namespace", self.target_namespace)
+
+    @property
     def labels(self) -> Field:
         return self["metadata"]["labels"]
 
@@ -94,6 +103,11 @@ class Neighbours:
             self._answers[key] = question(self, *arguments)
         answer: Answer = self._answers[key]
         return answer
+
+
+def _only_namespace(neighbours: Neighbours) -> str:
+    names = [each.name for each in neighbours.of_kind("Namespace") if each in neighbours.facts]
+    return names[0] if len(names) == 1 else ""
 
 
 class Container(Field):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from posixpath import dirname, normpath
 
+from tfgen.checks.commands import words_of
 from tfgen.checks.embedded.manifest import EmbeddedManifest
 from tfgen.checks.embedded.placeholders import StandIn, tag_of
 from tfgen.checks.embedded.sites import Site
@@ -139,8 +140,7 @@ class Trial:
     def shell_words(self) -> Iterator[FieldPath]:
         """Commands and arguments that only make sense to a shell, and that Katib gives to one."""
         for container in self.wrapped_containers:
-            words = (*container["command"], *container["args"])
-            yield from (word.path for word in words if _SHELL_SYNTAX.search(word.text))
+            yield from (w.path for w in words_of(container) if _SHELL_SYNTAX.search(w.text))
 
     def at(self, *path: str | int) -> Place:
         """A field of `trialTemplate`."""

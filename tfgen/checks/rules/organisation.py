@@ -2,15 +2,15 @@
 
 import re
 
+from tfgen.checks.amounts import amount_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.rules.admission.resources import amount_of
+from tfgen.checks.placement import QUEUE_LABEL
 from tfgen.checks.views import Container, Job, Manifest, Pod
 from tfgen.phrases import counted, listed, quoted
 from tfgen.workloads.kinds import KINDS
 from tfgen.workloads.steps import is_step
 
-_KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 _GPU = re.compile(r".+/gpu(\.shared)?|nvidia\.com/mig-.+|gpu\.intel\.com/(i915|xe)")
 _IMAGE = re.compile(r"(?P<name>[^@]*?)(:(?P<tag>[^:/@]*))?(?P<digest>@.*)?")
 # The containers whose image a job file need not name, and how to name one.
@@ -88,13 +88,13 @@ def policy_label(job: Manifest) -> Faults:
     on=_ANY_JOB,
     reason="With `policy.requireQueue` in `.tfgen.yaml`, every job must go through a queue.",
     fix=f"Set `scheduling.kueue` or `scheduling.volcano` in a job file. In a manifest, add the "
-    f"label `{_KUEUE_LABEL}`.",
+    f"label `{QUEUE_LABEL}`.",
 )
 def policy_queue(job: Manifest) -> Faults:
     if not (job.neighbours.demands.get("requireQueue") and _is_whole_job(job)):
         return
-    if not (job.labels[_KUEUE_LABEL] or job["spec"]["runPolicy"]["schedulingPolicy"]["queue"]):
-        yield job.labels[_KUEUE_LABEL].fault("the job names no queue, and the policy requires one")
+    if not (job.labels[QUEUE_LABEL] or job["spec"]["runPolicy"]["schedulingPolicy"]["queue"]):
+        yield job.labels[QUEUE_LABEL].fault("the job names no queue, and the policy requires one")
 
 
 def _gpu_fields(container: Container) -> list[Field]:

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from tfgen.checks.amounts import amount_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.schema.formats import FORMATS, parse_quantity
@@ -20,10 +21,6 @@ _USUAL_MEANINGS = {
     "disk": "ephemeral-storage",
     "storage": "ephemeral-storage",
 }
-
-
-def amount_of(field: Field) -> Decimal:
-    return parse_quantity(field.value) or Decimal(0)
 
 
 def _entries(resources: Field) -> list[Field]:

@@ -1,8 +1,8 @@
 """Volumes, mounts and claims."""
 
+from tfgen.checks.amounts import amount_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.rules.admission.resources import amount_of
 from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.views import Container, Pod, Role
 from tfgen.phrases import did_you_mean, listed, quoted

@@ -2,6 +2,7 @@
 
 from tfgen.checks.rules.behaviour import (
     accelerators,
+    claims,
     clouds,
     commands,
     containers,
@@ -10,6 +11,7 @@ from tfgen.checks.rules.behaviour import (
     gitops,
     labels,
     network,
+    paths,
     policies,
     queues,
     references,
@@ -20,6 +22,7 @@ from tfgen.checks.rules.behaviour import (
 
 __all__ = [
     "accelerators",
+    "claims",
     "clouds",
     "commands",
     "containers",
@@ -28,6 +31,7 @@ __all__ = [
     "gitops",
     "labels",
     "network",
+    "paths",
     "policies",
     "queues",
     "references",

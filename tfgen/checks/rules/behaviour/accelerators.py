@@ -3,9 +3,11 @@
 import re
 
 from tfgen import tpu
+from tfgen.checks.amounts import amount_of, gpu_count, has_device
+from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.rules.admission.resources import amount_of
+from tfgen.checks.placement import EXCLUSIVE, QUEUE_LABEL
 from tfgen.checks.views import Container, Job, Role
 from tfgen.phrases import counted, did_you_mean, listed, quoted
 
@@ -14,6 +16,10 @@ _TPU = "google.com/tpu"
 _ACCELERATOR_LABEL = "cloud.google.com/gke-tpu-accelerator"
 _TOPOLOGY_LABEL = "cloud.google.com/gke-tpu-topology"
 _GPU_IMAGE = re.compile(r"[-:_](gpu|cuda[\d.]*)([-:_@]|$)|^nvcr\.io/nvidia/tensorflow|nvidia/cuda")
+_CPU_IMAGE = re.compile(r"[-:_]cpu([-:_@.]|$)")
+_STOCK_TENSORFLOW = re.compile(
+    r"(?P<name>(.*/)?tensorflow/tensorflow)(:(?P<version>[\d.]+|latest|nightly)(-py3|-jupyter)*)?"
+)
 _MISSPELT_GPU = re.compile(r"nvidia([.-]?(com|io|org))?/gpus?|gpu/nvidia|.*k8s\.io/gpu", re.I)
 _RETIRED = {
     "cloud-tpus.google.com/": "Ask for `google.com/tpu` on a TPU slice (`tpu` in a job file).",
@@ -60,15 +66,32 @@ def misspelt_gpu(container: Container) -> Faults:
 def gpu_image_without_gpu(job: Job) -> Faults:
     trainers = [role.trainer for role in job.active_roles if role.trainer is not None]
     images = [each["image"] for each in trainers if _GPU_IMAGE.search(each["image"].text)]
-    if images and not any(map(_asks_for_a_device, trainers)):
+    if images and not any(map(has_device, trainers)):
         yield images[0].fault(
             f"{quoted(images[0].text)} is built for GPUs, and no pod asks for one"
         )
 
 
-def _asks_for_a_device(container: Container) -> bool:
-    has_claim = bool(container["resources"]["claims"])
-    return has_claim or any("/" in name or "gpu" in name.lower() for name in container.amounts)
+@rule(
+    "cpu-image-with-gpu",
+    "warning",
+    on="Job.role",
+    reason="An image without CUDA's libraries trains on the CPU, while its pod holds the GPU.",
+    fix="Use the image's GPU build, or ask for no `nvidia.com/gpu`.",
+)
+def cpu_image_with_gpu(role: Role) -> Faults:
+    trainer = role.trainer
+    if trainer is None or not gpu_count(trainer):
+        return
+    image = trainer["image"]
+    # pip can bring CUDA along, as `tensorflow[and-cuda]` does.
+    if _GPU_IMAGE.search(image.text) or "cuda" in str([w.raw for w in words_of(trainer)]):
+        return
+    message = f"the pod asks for a GPU, and {quoted(image.text)} is built for CPUs"
+    if stock := _STOCK_TENSORFLOW.fullmatch(image.text):
+        yield image.fault(message, f"Use `{stock['name']}:{stock['version'] or 'latest'}-gpu`.")
+    elif _CPU_IMAGE.search(image.text.rpartition("/")[2]):
+        yield image.fault(message)
 
 
 @rule(
@@ -179,8 +202,8 @@ def tpu_slice_can_split(role: Role) -> Faults:
     if (chips := _tpu_chips(role)) is None or role.pod["affinity"]["podAntiAffinity"]:
         return
     job = role.job
-    is_queued = job.run_policy["schedulingPolicy"] or job.labels["kueue.x-k8s.io/queue-name"]
-    is_exclusive = job.annotations["alpha.jobset.sigs.k8s.io/exclusive-topology"]
+    is_queued = job.run_policy["schedulingPolicy"] or job.labels[QUEUE_LABEL]
+    is_exclusive = job.annotations[EXCLUSIVE]
     whole = any(
         hosts == role.replicas and chips_per_host == amount_of(chips)
         for hosts, chips_per_host in tpu.layouts(*_slice_of(role))

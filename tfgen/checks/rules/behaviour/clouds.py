@@ -1,17 +1,24 @@
-"""Spot nodes, and what GKE does its own way."""
+"""Spot nodes, GPU types, and what GKE does its own way."""
+
+import re
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.placement import wanted_labels
 from tfgen.checks.views import Container, Job, Manifest, Neighbours, Pod, Role
 from tfgen.documents import dig
-from tfgen.phrases import quoted
+from tfgen.phrases import listed, quoted
 
 _GPU = "nvidia.com/gpu"
 _GKE_LABELS = {
     "nvidia.com/mig-": "cloud.google.com/gke-gpu-partition-size",
     "nvidia.com/gpu.shared": "cloud.google.com/gke-gpu-sharing-strategy",
 }
+_GKE_GPUS = (
+    *(f"nvidia-tesla-{model}" for model in ("t4", "p4", "p100", "v100", "a100")),
+    *("nvidia-l4", "nvidia-a100-80gb", "nvidia-h100-80gb", "nvidia-h100-mega-80gb"),
+    *("nvidia-h200-141gb", "nvidia-b200"),
+)
 
 
 def _spot_label(role: Role) -> Field | None:
@@ -61,7 +68,7 @@ def eviction_fails_job(job: Job) -> Faults:
 
 
 def _names_gke(manifest: Manifest) -> bool:
-    return dig(manifest.raw, "metadata", "annotations", "tfgen.dev/platform") == "gke"
+    return bool(dig(manifest.raw, "metadata", "annotations", "tfgen.dev/platform") == "gke")
 
 
 def _are_all_on_gke(neighbours: Neighbours) -> bool:
@@ -108,3 +115,29 @@ def autopilot_gpu_toleration(pod: Pod) -> Faults:
         for toleration in pod["tolerations"]:
             if toleration["key"].text == _GPU:
                 yield toleration.fault("Autopilot refuses a GPU toleration on a pod with no GPU")
+
+
+@rule(
+    "unknown-gpu-type",
+    "warning",
+    on="PodSpec",
+    needs=("nodeSelector", "affinity"),
+    reason="Each cloud spells a GPU's type in its own way: `nvidia-tesla-a100` on GKE and `a100` "
+    "on EKS. With another spelling the pod stays Pending.",
+    fix="Write the type as the cloud's node label has it.",
+)
+def unknown_gpu_type(pod: Pod) -> Faults:
+    if pod.manifest.neighbours.of_kind("Node"):
+        return  # `unknown-node-label` knows the real labels
+    for key, value in wanted_labels(pod):
+        if key == "cloud.google.com/gke-accelerator" and value.text not in _GKE_GPUS:
+            words = {*re.split(r"[-_.]", value.text.lower())} - {"nvidia", "tesla"}
+            meant = [each for each in _GKE_GPUS if words <= {*each.split("-")}]
+            # Any other name of GKE's form may be a newer GPU.
+            if meant or not re.fullmatch(r"nvidia-[a-z0-9-]+", value.text):
+                fix = f"Use {listed(meant or _GKE_GPUS)}."
+                yield value.fault(f"GKE has no GPU type {quoted(value.text)}", fix)
+        elif key.endswith("/instance-gpu-name"):
+            name = value.text.lower().removeprefix("nvidia-").removeprefix("tesla-")
+            if name != value.text:
+                yield value.fault(f"EKS has no GPU type {quoted(value.text)}", f"Use `{name}`.")

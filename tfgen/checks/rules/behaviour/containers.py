@@ -2,9 +2,9 @@
 
 import re
 
+from tfgen.checks.amounts import amount_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.rules.admission.resources import amount_of
 from tfgen.checks.views import Container, Role
 from tfgen.phrases import quoted
 
@@ -12,6 +12,10 @@ _PATH_PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*"
 _IMAGE = re.compile(
     rf"(?:[A-Za-z0-9.-]+(?::[0-9]+)?/|\[[0-9a-fA-F:]+\](?::[0-9]+)?/)?{_PATH_PART}(?:/{_PATH_PART})*"
     r"(?::\w[\w.-]{0,127})?(?:@[\w+.-]+:[0-9a-fA-F]{32,})?"
+)
+# What a template prints for a value that was not given, and what a manual leaves to its reader.
+_UNFILLED_PART = re.compile(
+    r"(?i)(^|[/:])(null|none|nil|undefined|todo|change-?me|your[-_][\w-]+)($|[/:])"
 )
 _LEAST_MEMORY = 2**20
 _FIRST_RELEASE_WITH_RESTART_RULES = 35
@@ -47,7 +51,8 @@ def invalid_image(container: Container) -> Faults:
 )
 def image_placeholder(container: Container) -> Faults:
     image = container["image"]
-    if not _IMAGE.fullmatch(image.text) and _is_placeholder(image.text):
+    is_malformed = not _IMAGE.fullmatch(image.text)
+    if _UNFILLED_PART.search(image.text) or (is_malformed and _is_placeholder(image.text)):
         yield image.fault(f"the image {quoted(image.text)} is still to be filled in")
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import quoted
@@ -34,7 +35,7 @@ def fabric_not_requested(job: Job) -> Faults:
     for trainer in trainers if job.is_distributed else ():
         if not re.search("FI_|NCCL_", str(trainer.raw)):
             continue
-        settings = [(word, word.raw) for word in (*trainer["command"], *trainer["args"])]
+        settings = [(word, word.raw) for word in words_of(trainer)]
         settings += [(v["value"], f"{v['name'].raw}={v['value'].raw}") for v in trainer["env"]]
         for fabric in _FABRICS:
             for field, text in settings:

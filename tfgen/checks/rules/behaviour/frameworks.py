@@ -2,6 +2,7 @@
 
 import re
 
+from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import quoted
@@ -27,7 +28,7 @@ def runs_tensorflow_1(role: Role) -> bool:
 def wrong_framework(role: Role) -> Faults:
     if role.trainer is None:
         return
-    for word in (*role.trainer["command"], *role.trainer["args"]):
+    for word in words_of(role.trainer):
         if not word.is_unknown and (found := _PYTORCH_LAUNCHER.search(word.text)):
             yield word.fault(f"{quoted(found[0])} starts PyTorch, and this is a TensorFlow job")
             return

@@ -2,6 +2,7 @@
 
 import re
 
+from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.views import Container, Role
@@ -39,7 +40,7 @@ def tf_config_not_set(role: Role) -> Faults:
             continue
         if container.variable("TF_CONFIG") is not None:
             continue
-        words = [*container["command"], *container["args"]]
+        words = words_of(container)
         uses = [*words, *(variable["value"] for variable in container["env"])]
         if not role.job.is_distributed:
             cause = "a job of one pod gets no TF_CONFIG"
@@ -138,10 +139,10 @@ def istio_sidecar(role: Role) -> Faults:
     job, choice = role.job, role.pod.marked(_INJECT)
     if choice.text.lower() in ("true", "y", "yes", "on"):
         yield choice.fault("the pod asks for an Istio sidecar")
-    namespace = job.neighbours.find("Namespace", job.namespace)
+    namespace = job.namespace_object
     if choice or namespace is None or job.annotations[_INJECT] or job.labels[_INJECT]:
         return
     injection = namespace.labels["istio-injection"].text
     if injection == "enabled" or (not injection and namespace.labels["istio.io/rev"]):
-        message = f"the namespace {quoted(job.namespace)} adds an Istio sidecar to these pods"
+        message = f"the namespace {quoted(namespace.name)} adds an Istio sidecar to these pods"
         yield role["template"].fault(message, at_key=True)

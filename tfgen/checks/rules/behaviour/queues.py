@@ -2,6 +2,7 @@
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
+from tfgen.checks.placement import QUEUE_LABEL
 from tfgen.checks.rules.behaviour.references import objects_used_by
 from tfgen.checks.schema.training_operator import MULTIKUEUE
 from tfgen.checks.views import Job, Manifest, Neighbours
@@ -10,8 +11,7 @@ from tfgen.findings import Rename
 from tfgen.phrases import listed, quoted
 from tfgen.workloads.steps import is_step
 
-_KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
-_KUEUE_LABELS = (_KUEUE_LABEL, "kueue.x-k8s.io/priority-class")
+_KUEUE_LABELS = (QUEUE_LABEL, "kueue.x-k8s.io/priority-class")
 _VOLCANO_MARKS = ("scheduling.volcano.sh/queue-name", "volcano.sh/queue-name")
 _POD_MARKS = (
     "sidecar.istio.io/inject",
@@ -55,11 +55,11 @@ def kueue_label_misplaced(job: Job) -> Faults:
     on="Job",
     reason="The operator leaves a job that MultiKueue manages alone, and Kueue takes only "
     "queued jobs.",
-    fix=f"Add the label `{_KUEUE_LABEL}`, or remove `managedBy`.",
+    fix=f"Add the label `{QUEUE_LABEL}`, or remove `managedBy`.",
 )
 def managed_without_queue(job: Job) -> Faults:
     manager = job.run_policy["managedBy"]
-    is_labelled = manager and _marks(_all_metadata(job), (_KUEUE_LABEL,))
+    is_labelled = manager and _marks(_all_metadata(job), (QUEUE_LABEL,))
     if manager.value == MULTIKUEUE and not is_labelled:
         yield manager.fault("the job is left to MultiKueue, but names no queue")
 
@@ -73,7 +73,7 @@ def managed_without_queue(job: Job) -> Faults:
     fix="Spell the role as `Chief`, `Master`, `Worker`, `PS` or `Evaluator`.",
 )
 def kueue_role_case(job: Job) -> Faults:
-    for role in job.roles if job.labels[_KUEUE_LABEL].is_set and not job.is_converted else ():
+    for role in job.roles if job.labels[QUEUE_LABEL].is_set and not job.is_converted else ():
         if role.key != role.name:
             message = f"Kueue does not see the role {quoted(role.key)}"
             fault = role.fault(message, f"Write {quoted(role.name)}.", at_key=True)
@@ -88,13 +88,13 @@ def kueue_role_case(job: Job) -> Faults:
     fix="Remove `suspend`. To hold the job, set `spec.active: false` on its Workload.",
 )
 def kueue_overrides_suspend(job: Job) -> Faults:
-    if job.labels[_KUEUE_LABEL].is_set and (suspend := job.run_policy["suspend"]):
+    if job.labels[QUEUE_LABEL].is_set and (suspend := job.run_policy["suspend"]):
         yield suspend.fault("`suspend` does not hold a job that is in a Kueue queue")
 
 
 def _are_all_queued(neighbours: Neighbours) -> bool:
     jobs = [job for job in neighbours.jobs if not job.is_template]
-    return bool(jobs) and all(dig(job.raw, "metadata", "labels", _KUEUE_LABEL) for job in jobs)
+    return bool(jobs) and all(dig(job.raw, "metadata", "labels", QUEUE_LABEL) for job in jobs)
 
 
 @rule(
@@ -103,10 +103,10 @@ def _are_all_queued(neighbours: Neighbours) -> bool:
     on="Manifest",
     reason="A step without the queue's label starts at once, on resources that Kueue has promised "
     "to others.",
-    fix=f"Give the step its job's label `{_KUEUE_LABEL}`, as `scheduling.kueue` does.",
+    fix=f"Give the step its job's label `{QUEUE_LABEL}`, as `scheduling.kueue` does.",
 )
 def step_bypasses_queue(step: Manifest) -> Faults:
-    is_outside = is_step(step.raw) and not step.labels[_KUEUE_LABEL].is_set
+    is_outside = is_step(step.raw) and not step.labels[QUEUE_LABEL].is_set
     if is_outside and step.neighbours.once(_are_all_queued):
         yield step["metadata"]["name"].fault("the job is in a Kueue queue, and this step is not")
 
@@ -120,7 +120,7 @@ def step_bypasses_queue(step: Manifest) -> Faults:
     fix="Run the job with `tfgen submit` or as a pipeline, which create the step when it is due.",
 )
 def kueue_starts_held_step(step: Manifest) -> Faults:
-    if is_step(step.raw) and step.labels[_KUEUE_LABEL].is_set and step["spec"]["suspend"]:
+    if is_step(step.raw) and step.labels[QUEUE_LABEL].is_set and step["spec"]["suspend"]:
         yield step["spec"]["suspend"].fault("Kueue starts this step without waiting for tfgen")
 
 

@@ -168,6 +168,11 @@ def other_namespace(job: Job) -> Faults:
             )
 
 
+def keys_of(holder: Manifest) -> list[str]:
+    """Of a ConfigMap or a Secret. One with none is left for a controller or a person to fill."""
+    return [entry.key for part in ("data", "stringData", "binaryData") for entry in holder[part]]
+
+
 @rule(
     "missing-key",
     "error",
@@ -181,38 +186,11 @@ def missing_key(job: Job) -> Faults:
         target = job.neighbours.find(kind, name.text, job.namespace) if wanted else None
         if target is None or source["optional"]:
             continue
-        keys = [
-            entry.key for part in ("data", "stringData", "binaryData") for entry in target[part]
-        ]
-        # One with no keys at all is left for a controller or a person to fill.
+        keys = keys_of(target)
         for key in wanted if keys else ():
             if key.text not in keys:
                 message = f"the {kind} {quoted(name.text)} has no key {quoted(key.text)}"
                 yield key.fault(message + did_you_mean(key.text, keys))
-
-
-@rule(
-    "volume-not-reserved",
-    "warning",
-    on="PersistentVolumeClaim",
-    reason="A PersistentVolume binds to the claim that its `claimRef` names or, without one, to "
-    "the first claim that fits, from any namespace.",
-    fix="Put this claim's name and namespace in the volume's `spec.claimRef`. Under Kustomize, the "
-    "`references` Component keeps them in step.",
-)
-def volume_not_reserved(claim: Manifest) -> Faults:
-    field = claim["spec"]["volumeName"]
-    volume = claim.neighbours.find("PersistentVolume", field.text) if claim.namespace else None
-    if volume is None:
-        return
-    reference = volume["spec"]["claimRef"]
-    owner = reference["namespace"].text, reference["name"].text
-    if not reference:
-        yield field.fault(f"another claim may take the volume {quoted(field.text)} first")
-    elif owner != (claim.namespace, claim.name):
-        yield field.fault(
-            f"the volume {quoted(field.text)} is reserved for {quoted('/'.join(owner))}"
-        )
 
 
 @rule(

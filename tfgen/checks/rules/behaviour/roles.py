@@ -111,6 +111,21 @@ def succeeds_at_once(job: Job) -> Faults:
 
 
 @rule(
+    "empty-role",
+    "warning",
+    on="OperatorJob.role",
+    reason="The operator makes room for one pod even in a role with no replicas, and so creates "
+    "and deletes that pod over and over.",
+    fix="Remove the role, instead of giving it `replicas: 0`.",
+)
+def empty_role(role: Role) -> Faults:
+    # The other cases are errors of their own.
+    is_reported = role is role.job.deciding_role or role.job.kind == "PyTorchJob"
+    if not (role.is_active or is_reported or role.job.is_converted):
+        yield role["replicas"].fault(f"`{role.name}` has 0 replicas, and still gets a pod")
+
+
+@rule(
     "master-role",
     "warning",
     on="TFJob",

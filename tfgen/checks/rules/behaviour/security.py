@@ -88,7 +88,7 @@ def _level(pod: Pod) -> str:
     """The level that the pod claims to meet, or else that its namespace enforces."""
     if claimed := pod.metadata["annotations"]["tfgen.dev/security"].text:
         return claimed
-    namespace = pod.manifest.neighbours.find("Namespace", pod.manifest.namespace)
+    namespace = pod.manifest.namespace_object
     return "" if namespace is None else namespace.labels["pod-security.kubernetes.io/enforce"].text
 
 

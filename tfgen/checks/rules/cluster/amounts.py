@@ -18,22 +18,12 @@ def will_run(pod: Pod) -> bool:
     return role is None or (role.is_active and not role.job.is_template)
 
 
-def namespace_of(manifest: Manifest) -> str:
-    """An object that names none is taken to be for the namespace of a snapshot of just one."""
-    return manifest.namespace or manifest.neighbours.once(_only_namespace)
-
-
-def _only_namespace(neighbours: Neighbours) -> str:
-    names = [each.name for each in neighbours.of_kind("Namespace") if each in neighbours.facts]
-    return names[0] if len(names) == 1 else ""
-
-
 def governing(manifest: Manifest, kind: str) -> list[Manifest]:
     """The ResourceQuotas or LimitRanges of the object's namespace."""
     by_place = manifest.neighbours.once(_by_place, kind)
     if not by_place:
         return []
-    return [*by_place.get(namespace_of(manifest), ()), *by_place.get(_folder(manifest), ())]
+    return [*by_place.get(manifest.target_namespace, ()), *by_place.get(_folder(manifest), ())]
 
 
 def _by_place(neighbours: Neighbours, kind: str) -> dict[str | Path, list[Manifest]]:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.rules.cluster.amounts import namespace_of
+from tfgen.checks.placement import QUEUE_LABEL
+from tfgen.checks.schema.trainer import RUNTIME_KINDS
 from tfgen.checks.views import Job, Manifest, Neighbours, Pod
 from tfgen.phrases import closest, did_you_mean, listed, quoted
 from tfgen.workloads.kinds import KINDS
 
 _SUBJECTS = ("Manifest", "PodSpec", "PersistentVolumeClaimSpec")
 _KUEUE_LABELS = {
-    "kueue.x-k8s.io/queue-name": "LocalQueue",
+    QUEUE_LABEL: "LocalQueue",
     "kueue.x-k8s.io/priority-class": "WorkloadPriorityClass",
 }
 _NAMESPACED = ("LocalQueue", "TrainingRuntime")
@@ -66,7 +67,7 @@ def _absent(subject: Field) -> Iterator[tuple[str, Field, list[str], bool]]:
     for kind, name in _references(subject) if neighbours.has_cluster_objects else ():
         if name.is_unknown or not name.text or name.text in _ALWAYS_THERE.get(kind, ()):
             continue
-        namespace = namespace_of(owner)
+        namespace = owner.target_namespace
         known = neighbours.once(_known_names, kind, namespace)
         if name.text not in known:
             is_sure = neighbours.once(_is_listed_in_full, kind, namespace)
@@ -100,7 +101,7 @@ def likely_absent(subject: Field) -> Faults:
     for kind, name, known, is_sure in _absent(subject):
         owner = name.enclosing(Manifest)
         assert owner is not None
-        is_listed = owner.neighbours.once(_is_listed_in_full, kind, namespace_of(owner))
+        is_listed = owner.neighbours.once(_is_listed_in_full, kind, owner.target_namespace)
         if not is_sure and (is_listed or closest(name.text, known)):
             message = f"there is no {kind} {quoted(name.text)} here{did_you_mean(name.text, known)}"
             yield name.fault(message, _choices(kind, known))
@@ -137,10 +138,9 @@ def kind_not_served(job: Manifest) -> Faults:
 def runtime_not_in_cluster(job: Manifest) -> Faults:
     reference, neighbours = job["spec"]["runtimeRef"], job.neighbours
     kind, name = reference["kind"].text or "ClusterTrainingRuntime", reference["name"]
-    kinds = ("ClusterTrainingRuntime", "TrainingRuntime")
-    known = [each.name for other in kinds for each in neighbours.of_kind(other)]
+    known = [each.name for other in RUNTIME_KINDS for each in neighbours.of_kind(other)]
     # A runtime of another kind or namespace has a rule of its own.
-    if _is_listed_in_full(neighbours, kind, namespace_of(job)) and name.text not in known:
-        own = _known_names(neighbours, kind, namespace_of(job))
+    if _is_listed_in_full(neighbours, kind, job.target_namespace) and name.text not in known:
+        own = _known_names(neighbours, kind, job.target_namespace)
         message = f"the cluster has no {kind} {quoted(name.text)}{did_you_mean(name.text, own)}"
         yield name.fault(message, _choices(kind, own))

@@ -6,11 +6,10 @@ from decimal import Decimal
 
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.placement import meets, required_terms, wanted_labels
+from tfgen.checks.placement import QUEUE_LABEL, meets, required_terms, wanted_labels
 from tfgen.checks.rules.cluster.amounts import (
     amount_field,
     amounts_in,
-    namespace_of,
     pod_amounts,
     shown,
     will_run,
@@ -164,9 +163,9 @@ def _repelling(node: Manifest, pod: Pod, requests: Collection[str]) -> list[str]
 def _may_gain_tolerations(pod: Pod) -> bool:
     """A runtime class, a Kueue flavor and a namespace can each add some."""
     owner = pod.manifest
-    namespace = owner.neighbours.find("Namespace", namespace_of(owner))
+    namespace = owner.namespace_object
     key = "scheduler.alpha.kubernetes.io/defaultTolerations"
-    is_queued = owner.labels["kueue.x-k8s.io/queue-name"].is_set
+    is_queued = owner.labels[QUEUE_LABEL].is_set
     has_defaults = namespace is not None and namespace.annotations[key].is_set
     return is_queued or has_defaults or pod["runtimeClassName"].is_set
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.kinds.jobset import JobSet, ReplicatedJob
 from tfgen.checks.rules.kinds.operator import OPERATOR_ROLES
-from tfgen.checks.rules.kinds.shared import words_of
 from tfgen.checks.views import Role
 from tfgen.phrases import quoted
 

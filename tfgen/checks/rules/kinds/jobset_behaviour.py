@@ -2,13 +2,14 @@
 
 import re
 
+from tfgen.checks.commands import command_line
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.kinds.jobset import JobSet, ReplicatedJob
-from tfgen.checks.rules.kinds.shared import SETTING_IGNORED, command_line
+from tfgen.checks.placement import EXCLUSIVE
+from tfgen.checks.rules.kinds.shared import SETTING_IGNORED
 from tfgen.checks.views import Container
 from tfgen.phrases import listed, quoted
 
-EXCLUSIVE = "alpha.jobset.sigs.k8s.io/exclusive-topology"
 _SERVER = re.compile(r"\bsshd\b[^;&]*$|\bsleep (inf|infinity)$|\btail -f /dev/null$|^tensorboard ")
 _RULE_FILTERS = ("targetReplicatedJobs", "onJobFailureReasons", "onJobFailureMessagePatterns")
 _SETTINGS_BY_REASON = {

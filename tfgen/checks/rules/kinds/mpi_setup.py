@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from tfgen.checks.amounts import gpu_count
 from tfgen.checks.fields import Field
 from tfgen.checks.kinds.jobset import NODE
 from tfgen.checks.kinds.mpi import MPIJob
 from tfgen.checks.kinds.runtime import LAUNCHER
 from tfgen.checks.kinds.trainjob import TrainJobSet
 from tfgen.checks.rules.behaviour.security import security_setting
-from tfgen.checks.rules.kinds.shared import gpu_count
 from tfgen.checks.views import Container, Role
 
 MPI_JOBS = ("MPIJob", "TrainJobSet")

@@ -2,12 +2,12 @@
 
 import re
 
+from tfgen.checks.commands import command_line, words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.kinds.jobset import NODE
 from tfgen.checks.kinds.mpi import ROOT_KEY_FOLDER, MPIJob, MPIRole
 from tfgen.checks.kinds.trainjob import TrainJobSet
 from tfgen.checks.rules.kinds.mpi_setup import MPI_JOBS, is_not_root, mpi_setup
-from tfgen.checks.rules.kinds.shared import command_line, words_of
 from tfgen.phrases import quoted
 
 

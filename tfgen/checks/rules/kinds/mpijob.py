@@ -1,15 +1,11 @@
 """The MPIJob's own fields. It has no webhook, so a faulty job is admitted and never starts."""
 
+from tfgen.checks.amounts import gpu_count
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.kinds.mpi import MPIJob, MPIRole
 from tfgen.checks.rules.admission.metadata import derived_name_faults, final_name
 from tfgen.checks.rules.admission.pods import missing_container
-from tfgen.checks.rules.kinds.shared import (
-    INVALID_REPLICAS,
-    NO_MAIN_CONTAINER,
-    SETTING_IGNORED,
-    gpu_count,
-)
+from tfgen.checks.rules.kinds.shared import INVALID_REPLICAS, NO_MAIN_CONTAINER, SETTING_IGNORED
 from tfgen.checks.schema.formats import FORMATS
 from tfgen.checks.views import Neighbours
 from tfgen.phrases import quoted

@@ -2,12 +2,13 @@
 
 import re
 
+from tfgen.checks.amounts import gpu_count
+from tfgen.checks.commands import command_line, option, word_with
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.kinds.mpi import ROOT_KEY_FOLDER, MPIJob
 from tfgen.checks.kinds.trainjob import TrainJobSet
 from tfgen.checks.rules.behaviour.security import security_setting
 from tfgen.checks.rules.kinds.mpi_setup import MPI_JOBS, is_not_root, mpi_setup
-from tfgen.checks.rules.kinds.shared import command_line, gpu_count, option, word_with
 from tfgen.checks.views import Container
 from tfgen.phrases import counted, quoted
 

@@ -1,9 +1,10 @@
 """A PyTorchJob's roles and its elastic policy."""
 
+from tfgen.checks.amounts import gpu_count
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.rules.kinds.operator import lacking
-from tfgen.checks.rules.kinds.shared import MISSING_ROLE, SETTING_IGNORED, gpu_count
+from tfgen.checks.rules.kinds.shared import MISSING_ROLE, SETTING_IGNORED
 from tfgen.checks.rules.kinds.torchrun import has_own_rendezvous
 from tfgen.checks.views import Job, Role
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tfgen.checks.amounts import gpu_count, has_device
+from tfgen.checks.commands import command_line, option, word_with
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.kinds.trainjob import TrainJobSet
-from tfgen.checks.rules.kinds.shared import command_line, gpu_count, has_device, option, word_with
 from tfgen.checks.views import Container, Job
 from tfgen.phrases import counted, quoted
 

@@ -1,8 +1,8 @@
 """The limits that Trainer puts on a TrainJob whose command is `tune run`."""
 
+from tfgen.checks.amounts import gpu_count
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.kinds.trainjob import TrainJobSet
-from tfgen.checks.rules.kinds.shared import gpu_count
 from tfgen.phrases import listed, quoted
 
 # As the second and third word of the runtime's name.

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from tfgen.checks.amounts import gpu_count
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.kinds.jobset import INITIALIZERS, NODE, STEP_LABEL, ReplicatedJob
 from tfgen.checks.kinds.runtime import LAUNCHER, SHIPPED
 from tfgen.checks.kinds.trainjob import TrainJob, TrainJobSet
+from tfgen.checks.placement import EXCLUSIVE
 from tfgen.checks.rules.admission.pods import repeats
 from tfgen.checks.rules.kinds.jobset_admission import unknown_role
-from tfgen.checks.rules.kinds.jobset_behaviour import EXCLUSIVE
 from tfgen.checks.rules.kinds.runtimes import unknown_container
-from tfgen.checks.rules.kinds.shared import MISSING_ROLE, SETTING_IGNORED, gpu_count
+from tfgen.checks.rules.kinds.shared import MISSING_ROLE, SETTING_IGNORED
 from tfgen.checks.rules.kinds.torchrun import has_own_rendezvous
 from tfgen.checks.rules.kinds.variables import BY_FRAMEWORK
 from tfgen.checks.schema.trainer import RUNTIME_KINDS

@@ -2,9 +2,9 @@
 
 import re
 
+from tfgen.checks.commands import command_line, word_with
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.kinds.trainjob import TrainJobSet
-from tfgen.checks.rules.kinds.shared import command_line, word_with
 from tfgen.checks.views import Container, Role
 from tfgen.phrases import quoted
 

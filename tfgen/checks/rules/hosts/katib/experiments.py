@@ -57,9 +57,9 @@ def invalid_name(experiment: Experiment) -> Faults:
     fix=f"Give the namespace the label `{_INJECTION_LABEL}: enabled`.",
 )
 def namespace_without_label(experiment: Experiment) -> Faults:
-    namespace = experiment.neighbours.find("Namespace", experiment.namespace)
+    namespace = experiment.namespace_object
     if namespace is not None and namespace.labels[_INJECTION_LABEL].value != "enabled":
-        message = f"the namespace {quoted(experiment.namespace)} lacks Katib's injection label"
+        message = f"the namespace {quoted(namespace.name)} lacks Katib's injection label"
         yield experiment["metadata"]["namespace"].fault(message)
 
 

@@ -4,7 +4,7 @@ import re
 import shlex
 import warnings
 
-from tfgen.checks.commands import LOG_FLAG, is_within, named_paths, script_file
+from tfgen.checks.commands import is_within, named_paths, script_file, words_of
 from tfgen.checks.embedded.katib import Experiment, Trial
 from tfgen.checks.embedded.placeholders import PLACEHOLDER
 from tfgen.checks.engine import Faults, extends, rule
@@ -17,6 +17,7 @@ _PATH_CHOICES: dict[str, dict[str, tuple[str, ...]]] = {
     "TensorFlowEvent": {"kind": ("", "Directory"), "format": ("",)},
     "Custom": {"kind": ("File", "Directory")},
 }
+_LOG_FLAG = re.compile(r"(?i)(log|summar(y|ie)|tensorboard|metric|event)s?[-_]?(dir|path|file)")
 _METRICS_VOLUME = "metrics-volume"
 
 
@@ -84,12 +85,8 @@ def _wrapped(experiment: Experiment) -> list[tuple[Trial, Field]]:
     return [(trial, each) for each in trial.wrapped_containers] if trial else []
 
 
-def _words(container: Field) -> list[Field]:
-    return [*container["command"], *container["args"]]
-
-
 def _has_bare_shell(container: Field) -> bool:
-    return [word.text for word in _words(container)[:2]] in (["sh", "-c"], ["bash", "-c"])
+    return [word.text for word in words_of(container)[:2]] in (["sh", "-c"], ["bash", "-c"])
 
 
 def _stays_whole(word: Field) -> bool:
@@ -111,12 +108,12 @@ def rewrites_command(experiment: Experiment) -> Faults:
     for _, container in _wrapped(experiment):
         if start := _start_of_split_script(container):
             message = f"Katib does not know the command {quoted(start)}, and splits its script"
-            yield _words(container)[0].fault(message)
+            yield words_of(container)[0].fault(message)
 
 
 def _start_of_split_script(container: Field) -> str | None:
     """For example `/bin/bash -c` or `python -c`, if the script after it will be split."""
-    words = _words(container)
+    words = words_of(container)
     if _has_bare_shell(container) or not container["command"]:
         return None
     for program, option, script in zip(words, words[1:], words[2:], strict=False):
@@ -140,7 +137,7 @@ def splits_argument(experiment: Experiment) -> Faults:
     for _, container in _wrapped(experiment):
         if _has_bare_shell(container) or _start_of_split_script(container):
             continue
-        for word in _words(container):
+        for word in words_of(container):
             # `--rate 0.1` and `&&` are written for that shell.
             flag, _, value = word.text.partition("=")
             is_value = re.fullmatch(r"--?[\w.-]+", flag) and not re.search(r"\s--?[a-z]", value)
@@ -184,7 +181,7 @@ def metrics_folder(experiment: Experiment) -> Faults:
 def metrics_elsewhere(experiment: Experiment) -> Faults:
     for trial, container in _wrapped(experiment):
         paths, folder = named_paths(container), trial.metrics_folder
-        logs = [each for each in paths if LOG_FLAG.search(each.name)]
+        logs = [each for each in paths if _LOG_FLAG.search(each.name)]
         agrees = (is_within(each.path, folder) or is_within(folder, each.path) for each in paths)
         if logs and trial.collector != "StdOut" and not any(agrees):
             message = (
@@ -196,10 +193,10 @@ def metrics_elsewhere(experiment: Experiment) -> Faults:
 @extends("katib-metrics-elsewhere", on="Experiment")
 def output_not_redirected(experiment: Experiment) -> Faults:
     for trial, container in _wrapped(experiment):
-        line = " ".join(word.text for word in _words(container))
+        line = " ".join(word.text for word in words_of(container))
         has_ended = line.rstrip(" ").endswith(("\n", ";"))
         if has_ended and trial.collector == "StdOut" and trial.metrics_folder not in line:
-            yield _words(container)[-1].fault(
+            yield words_of(container)[-1].fault(
                 "the command ends before the redirection that Katib adds to read its output",
                 "Remove the last `;` or line break: write `|-` or `>-` for a block of text.",
             )

@@ -34,13 +34,9 @@ def trial_named(trial: Trial) -> Faults:
 def trial_without_kind(experiment: Experiment) -> Faults:
     job = experiment.trial and experiment.trial.job
     # A job that is known by its roles gets a more exact finding of its own.
-    if job and not any(str(key).endswith("ReplicaSpecs") for key in _keys(dig(job.data, "spec"))):
+    if job and not any(str(each.key).endswith("ReplicaSpecs") for each in Root(job)["spec"]):
         for key in [key for key in ("apiVersion", "kind") if not dig(job.data, key)][:1]:
             yield Fault(job, (key,), f"the trial has no `{key}`", f"Add `{key}`.")
-
-
-def _keys(value: object) -> list[object]:
-    return list(value) if isinstance(value, dict) else []
 
 
 @extends("missing-key", on="Experiment")
