@@ -88,6 +88,20 @@ def test_a_rule_about_gitops_does_not_hold_for_a_job_that_tfgen_runs():
     assert build(inputs, runner="tfgen").findings == []
 
 
+def test_a_host_that_cannot_cap_a_sweep_or_order_its_steps_says_so():
+    after = [{"name": "export", "command": ["export"]}]
+    single = job_file(after=after)
+    sweep = job_file(after=after, sweep={"args.rate": [1, 2, 3]}, trials={"parallel": 2})
+
+    def rules(file, **options):
+        return sorted(each.rule for each in build(load(file), **options).findings)
+
+    for api in ("tfjob", "jobset", "trainjob"):
+        assert rules(sweep, api=api) == ["after-step-never-starts", "sweep-not-capped"]
+    assert (rules(single), rules(single, runner="argocd")) == (["after-step-too-early"], [])
+    assert rules(sweep, runner="tfgen") == tfgen.validate(sweep).findings == []
+
+
 def test_a_list_stays_closed_unless_it_holds_a_job_or_tfgen_runs_it():
     def as_list(*items):
         return {"apiVersion": "v1", "kind": "List", "items": list(items)}

@@ -64,13 +64,13 @@ def write_baseline(
     parts = load_repository(paths, reader)
     facts = read_facts(cluster) if cluster else ()
     flags = Policy(kubernetes_version, ignore, without_baseline=True, cluster=facts)
-    findings = build(*parts, policy=flags, errors=reader.errors).findings
+    findings = build(*parts, policy=flags, runner="unknown", errors=reader.errors).findings
     return write_baselines(checks_for(parts), findings, paths)
 
 
 def _validate_all(paths: Sequence[Input], reader: Reader, flags: Policy) -> Report:
     parts = load_repository(paths, reader)
-    report = build(*parts, policy=flags, errors=reader.errors).report
+    report = build(*parts, policy=flags, runner="unknown", errors=reader.errors).report
     return _with_counts(report, sum(len(part.overlays) for part in parts), reader)
 
 
@@ -78,7 +78,9 @@ def _validate_changes(paths: Sequence[Input], reader: Reader, flags: Policy) -> 
     from tfgen.build.changes import Changes
 
     changes = Changes(list(map(str, paths)), reader)
-    report = build(*changes.inputs, policy=flags, host=changes, errors=reader.errors).report
+    report = build(
+        *changes.inputs, policy=flags, runner="unknown", host=changes, errors=reader.errors
+    ).report
     return _with_counts(changes.own_part(report), len(changes.overlays), reader)
 
 

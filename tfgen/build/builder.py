@@ -8,6 +8,7 @@ from tfgen.build.apis import converted, with_chosen_api
 from tfgen.build.errors import Errors
 from tfgen.build.expansion import expand
 from tfgen.build.inputs import Inputs
+from tfgen.build.ordering import order_warnings
 from tfgen.checks import DEFAULT_POLICY, Policy
 from tfgen.checks.reports import Report
 from tfgen.config.checking import ConfiguredChecks
@@ -15,14 +16,12 @@ from tfgen.documents import Document, Object, open_lists
 from tfgen.findings import Finding, has_errors, in_order, raise_on_errors
 
 # What will create the objects. `tfgen` is `submit`, `run` and `pipeline`, which run steps in
-# order themselves. `other` is kubectl, Helm, Flux or anything else.
-Runner = Literal["tfgen", "argocd", "other"]
+# order themselves. `other` is kubectl, Helm, Flux or anything else. `validate` cannot know.
+Runner = Literal["tfgen", "argocd", "other", "unknown"]
 
 # The rules that do not hold under a runner.
 _RULES_LEFT_OUT: dict[Runner, tuple[str, ...]] = {
     "tfgen": ("gitops-ttl", "gitops-generate-name", "kueue-starts-held-step"),
-    "argocd": (),
-    "other": (),
 }
 
 
@@ -69,7 +68,7 @@ def build(
     holds the command's flags, which add to each document's `.tfgen.yaml`.
     """
     host, errors = host or Host(), errors or Errors()
-    policy = policy._replace(inapplicable=(*policy.inapplicable, *_RULES_LEFT_OUT[runner]))
+    policy = policy._replace(inapplicable=(*policy.inapplicable, *_RULES_LEFT_OUT.get(runner, ())))
     checks = checks_for(inputs, policy)
     documents = [each for part in inputs for each in _expanded(part, api, parameters, errors)]
     documents = host.renamed(list(open_lists(documents)) if runner == "tfgen" else documents)
@@ -80,6 +79,8 @@ def build(
         originals, (documents, notes) = documents, converted(documents)
         if documents != originals and not has_errors(notes):
             report = _with_converted(report, documents, set(originals), checks)
+    if runner in ("argocd", "other"):
+        notes += order_warnings(list(filter(host.is_checked, documents)), runner == "argocd")
     apply_policy = checks.apply if errors.keep_going else checks.apply_to_warnings
     kept, silenced = apply_policy([*errors.findings, *notes])
     findings, silenced = in_order([*kept, *report.findings]), [*silenced, *report.silenced]

@@ -43,14 +43,14 @@ def command(
     Other manifests pass through, and overlays and --set apply to their jobs too.
     """
     from tfgen.api.generate import generate
-    from tfgen.workloads.steps import is_step
+    from tfgen.workloads.kinds import is_prepare_step
 
     if check and folder is None:
         raise click.UsageError("--check needs the folder to compare: -o DIR")
     inputs = files if folder is None else _outside(folder, files, root)
     manifests = generate(*inputs, overlays=overlays, settings=settings, root=root, api=api)
     print_findings(manifests.findings)
-    if any(map(is_step, manifests.objects)):
+    if any(map(is_prepare_step, manifests.objects)):
         click.echo(_STEP_ORDER, err=True)
     if folder is None:
         print_output(manifests.to_json() if output_format == "json" else manifests.to_yaml())
