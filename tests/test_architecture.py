@@ -14,7 +14,7 @@ ORDER = [
     *("library_functions", "tpu"),
     *("workloads", "cluster", "runtime", "documents", "jobfile", "render", "checks", "config"),
     *("conversion", "migrate", "fixing", "importer", "patch", "build", "pipelines", "local"),
-    *("changes", "api", "hosts", "cli", "__main__"),
+    *("changes", "api", "hosts", "cli", "__main__", "launcher"),
 ]
 MODULES = {
     ".".join(file.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): file
@@ -72,6 +72,7 @@ def test_only_the_loaders_import_by_a_computed_name():
 def test_the_architecture_page_lists_the_packages_in_their_order():
     page = (REPOSITORY / "docs/architecture.md").read_text("utf-8")
     packages = [name for name in ORDER if (REPOSITORY / "tfgen" / name).is_dir()]
+    packages.remove("launcher")  # only the first release's import paths
     assert re.findall(r"^\| `(\w+)/` \|", page, re.MULTILINE) == packages
 
 
