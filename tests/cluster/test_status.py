@@ -5,7 +5,7 @@ import json
 import pytest
 
 import tfgen
-from tests.cluster.stage import ended, invoke, manifest, tfjob
+from tests.cluster.stage import ended, in_background, invoke, manifest, tfjob
 from tfgen.cli.results import as_csv
 from tfgen.cluster import client, describing
 
@@ -14,13 +14,13 @@ JOB_FILE = manifest("tfgen.dev/v1", "TFJobGenerator", "mnist", spec=SPEC)
 
 
 def test_a_notebook_passes_dicts_manifests_and_results(stage):
-    [job] = tfgen.submit(JOB_FILE, settings={"roles.worker": 2}, run_id="1").jobs
+    [job] = tfgen.submit(JOB_FILE, settings={"roles.worker": 2}, run_id=1).jobs
     [other] = tfgen.submit(tfgen.generate(JOB_FILE)).jobs
     stage.succeed(stage.get(tfjob(job.name)), '{"loss": 2}')
     assert tfgen.wait(job)["spec"]["tfReplicaSpecs"]["Worker"]["replicas"] == 2
     assert (tfgen.status(job).state, tfgen.results(job).outputs) == ("Succeeded", {"loss": 2})
     assert tfgen.delete(other).deleted == ["TFJob/mnist"]
-    assert tfgen.delete(JOB_FILE, run_id="1").deleted == ["TFJob/mnist-1"]
+    assert tfgen.delete(JOB_FILE, run_id=1).deleted == ["TFJob/mnist-1"]
     with pytest.raises(tfgen.TfgenError, match="by text or by a JobResult, not by int"):
         tfgen.status(7)
 
@@ -62,8 +62,43 @@ def test_a_job_that_no_controller_has_touched_says_so(stage, monkeypatch):
     assert "Check that the Kubeflow Training Operator 1.x runs" in tfgen.status("mnist").fix
 
 
-def test_a_name_that_cannot_be_a_namespace_is_refused(stage):
+def test_jobs_of_two_kinds_with_one_name_are_kept_apart(stage):
+    tfgen.submit(JOB_FILE)
+    tfgen.submit(JOB_FILE, api="jobset")
+    assert [each.kind for each in tfgen.list_jobs()] == ["TFJob", "JobSet"]
+    assert "fix: Give `tfjob/mnist` or `jobset/mnist`." in invoke("delete", "mnist").stderr
+    assert tfgen.delete("jobset/mnist").deleted == ["JobSet/mnist"]
+
+
+def test_an_odd_job_does_not_hide_the_others(stage):
+    broken = dict.fromkeys(["tfgen.dev/submission", "tfgen.dev/results"], "{")
+    broken |= {"tfgen.dev/sweep-values": "[1]"}
+    stage.create(tfjob() | {"metadata": {"name": "edited", "annotations": broken}})
+    stage.set_status(tfjob("edited"), "Succeeded")
+    stage.create(manifest("kubeflow.org/v1", "TFJob", "x" * 70))
+    assert [each.state for each in tfgen.list_jobs(foreign=True)] == ["Succeeded", "Pending"]
+    assert tfgen.results("edited").jobs[0].values == {}
+    assert tfgen.delete("edited").deleted == ["TFJob/edited"]
+
+
+def test_logs_says_whether_it_waits_and_which_pods_there_are(stage):
+    tfgen.submit(JOB_FILE, settings={"roles.worker": 2})
+    said = invoke("logs", "mnist").stderr
+    assert said == "`mnist` has no log to show. Pending: waiting for its controller\n"
+    following = in_background(list, tfgen.logs("mnist", follow=True, report=stage.lines.append))
+    stage.hear("waiting for the log of `mnist`. Pending: ")
+    stage.add_pods(stage.get(tfjob()), ended(), ended())
+    stage.set_status(tfjob(), "Succeeded")
+    assert following.result(40) == []
+    assert stage.lines[-1].startswith("`mnist` has no log to show. Succeeded")
+    said = invoke("logs", "mnist", "--role", "worker", "--index", "2").stderr
+    assert "has no pod with that role and number; it has `mnist-worker-0` and `mnist-w" in said
+
+
+def test_a_wrong_namespace_is_named(stage):
     assert "`a/B` is not the name of a namespace" in invoke("list", "-n", "a/B").stderr
+    for command in (["list"], ["status", "mnist"]):
+        assert "the cluster has no namespace `absent`" in invoke(*command, "-n", "absent").stderr
 
 
 def test_text_stays_text_in_csv():

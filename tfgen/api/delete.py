@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def delete(
     target: "Name | Input",
     *,
-    run_id: str | None = None,
+    run_id: str | int | None = None,
     namespace: str | None = None,
     context: str | None = None,
     overlays: "Sequence[Input]" = (),
@@ -50,6 +50,7 @@ def delete(
             cluster, run = located(target, namespace, context, report)
             deletion = delete_jobs(cluster, run.jobs + run.steps)
         else:
+            run_id = None if run_id is None else str(run_id)
             given = objects_to_submit([target], overlays, settings, root, api, lambda _: None)
             label_run(given, objects := for_run(given, run_id), {"runId": run_id})
             deletion = delete_objects(connect_for(objects, namespace, context, report), objects)

@@ -25,7 +25,7 @@ __all__ = ["JobFailedError", "JobResult", "Outcome", "submit", "wait"]
 def submit(
     *files: "Input",
     wait: bool = False,
-    run_id: str | None = None,
+    run_id: str | int | None = None,
     namespace: str | None = None,
     context: str | None = None,
     timeout: float | str | None = None,
@@ -52,7 +52,7 @@ def submit(
     with reported(report) as (report, progress):
         return launch(
             objects,
-            run_id=run_id,
+            run_id=None if run_id is None else str(run_id),
             namespace=namespace,
             context=context,
             wait=wait,

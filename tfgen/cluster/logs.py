@@ -13,32 +13,57 @@ from tfgen.workloads.kinds import INDEX_LABEL, OPERATOR_LABEL
 from tfgen.workloads.lifecycle import end_condition, pod_role, pod_templates
 from tfgen.workloads.objects import LaunchError, Object, title
 
+# How long a running `submit` may take to create the job that comes next.
+NEXT_JOB_SECONDS = 15
+MOST_NAMED_PODS = 8
+
 
 def log_lines(
     cluster: Cluster, run: Run, role: str | None, index: int | None, follow: bool
 ) -> Iterator[str]:
     """Of the deciding pod by default. With several pods, each line starts with its pod's name."""
-    reader, has_lines, last_reason, is_last_chance = LogReader(cluster), False, "", False
+    reader, has_lines, last_note = LogReader(cluster), False, ""
     has_prefix = run.is_sweep or (role is None) != (index is None)
+    known, busy_at = 0, time.monotonic()
     while True:
         # Before the job exists, its latest step is what runs.
         jobs = run.jobs or run.steps[-1:]
-        for job, pods in zip(jobs, pods_by_job(cluster, jobs), strict=True):
-            for pod in _chosen_pods(job, pods, role if run.jobs else None, index):
-                for line in reader.new_lines(pod):
-                    has_lines = True
-                    yield f"[{pod['metadata']['name']}] {line}" if has_prefix else line
-        if not has_lines:
-            [status] = statuses(cluster, [run])
-            if last_reason != (last_reason := f"{status.state}: {status.reason}"):
-                cluster.report(f"`{run.name}` has no log to show. {last_reason}")
+        all_pods = pods_by_job(cluster, jobs)
+        chosen = [
+            pod
+            for job, pods in zip(jobs, all_pods, strict=True)
+            for pod in _chosen_pods(job, pods, *((role, index) if run.jobs else (None, None)))
+        ]
+        for pod in chosen:
+            for line in reader.new_lines(pod):
+                has_lines = True
+                yield f"[{pod['metadata']['name']}] {line}" if has_prefix else line
         has_ended = all(map(end_condition, jobs))
-        if not follow or (has_ended and (is_last_chance or (run.jobs and not run.absent))):
+        if known != (known := len(run.jobs + run.steps)) or not has_ended:
+            busy_at = time.monotonic()
+        is_whole = bool(run.jobs) and not run.absent
+        is_idle = time.monotonic() >= busy_at + NEXT_JOB_SECONDS
+        is_last = not follow or (has_ended and (is_whole or is_idle))
+        if is_last and index is not None and not chosen and any(all_pods):
+            names = [pod["metadata"]["name"] for pod in next(filter(None, all_pods))]
+            raise LaunchError(
+                f"`{run.name}` has no pod with that role and number; it has "
+                + listed(sorted(names)[:MOST_NAMED_PODS], "and")
+            )
+        if not has_lines and last_note != (last_note := _why_no_log(cluster, run, is_last)):
+            cluster.report(last_note)
+        if is_last:
             return
-        # A running `submit` may be about to create the next job.
-        is_last_chance = has_ended
         time.sleep(LOG_SECONDS)
-        run = find_run(cluster, run.name)
+        run = find_run(cluster, run.target)
+
+
+def _why_no_log(cluster: Cluster, run: Run, is_final: bool) -> str:
+    [status] = statuses(cluster, [run])
+    name = f"`{run.name}`"
+    heading = f"{name} has no log to show" if is_final else f"waiting for the log of {name}"
+    fix = f"\n  fix: {status.fix}" if status.fix and "tfgen logs" not in status.fix else ""
+    return f"{heading}. {status.state}: {status.reason}{fix}"
 
 
 def _chosen_pods(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfgen.cluster.client import Cluster, Refused, is_forbidden
@@ -21,6 +22,8 @@ class Run(NamedTuple):
     name: str
     jobs: list[Object]
     steps: list[Object]
+    # The name as it was asked for, with any `KIND/`.
+    target: str = ""
 
     @property
     def is_sweep(self) -> bool:
@@ -71,12 +74,20 @@ def all_jobs(
     return sorted(jobs, key=lambda job: job["metadata"]["creationTimestamp"])
 
 
-def as_run(name: str, members: Sequence[Object]) -> Run:
-    """A step that was asked for by its own name counts as the job."""
-    run = Run(name, [], [])
+def _runs_named(name: str, members: Sequence[Object]) -> list[Run]:
+    """One for each kind of job. A step that was asked for by its own name counts as the job."""
+    steps: list[Object] = []
+    by_kind: dict[str, list[Object]] = {}
     for each in members:
-        (run.steps if is_step(each) and each["metadata"]["name"] != name else run.jobs).append(each)
-    return run
+        if is_step(each) and each["metadata"]["name"] != name:
+            steps.append(each)
+        else:
+            by_kind.setdefault(each["kind"], []).append(each)
+    # A sweep over `framework` has jobs of several kinds, but no two of one name.
+    jobs = [each for group in by_kind.values() for each in group]
+    if len({job["metadata"]["name"] for job in jobs}) == len(jobs):
+        return [Run(name, jobs, steps)]
+    return [Run(name, group, steps) for group in by_kind.values()]
 
 
 def all_runs(cluster: Cluster, with_foreign: bool = False) -> list[Run]:
@@ -87,7 +98,19 @@ def all_runs(cluster: Cluster, with_foreign: bool = False) -> list[Run]:
     ):
         name = dig(job, "metadata", "labels", RUN_LABEL) or sweep_name(job)
         members.setdefault(name or job["metadata"]["name"], []).append(job)
-    return [as_run(name, each) for name, each in members.items()]
+    if not members:
+        _require_namespace(cluster)
+    return [run for name, each in members.items() for run in _runs_named(name, each)]
+
+
+def _require_namespace(cluster: Cluster) -> None:
+    """A list of a namespace that does not exist is empty, and no error."""
+    with suppress(Refused):
+        if not cluster.find(f"/api/v1/namespaces/{cluster.namespace}"):
+            raise LaunchError(
+                f"the cluster has no namespace `{cluster.namespace}`\n"
+                "  fix: Check `--namespace` and `--context`."
+            )
 
 
 def find_run(cluster: Cluster, target: str) -> Run:
@@ -104,7 +127,13 @@ def find_run(cluster: Cluster, target: str) -> Run:
     ):
         found = all_jobs(cluster, cluster.namespace, {kind, "Job"} if kind else KINDS, **query)
         if found := [each for each in found if not kind or each["kind"] == kind or is_step(each)]:
-            return as_run(name, found)
+            run, *others = _runs_named(name, found)
+            if others:
+                choices = [f"{each.jobs[0]['kind'].lower()}/{name}" for each in (run, *others)]
+                raise LaunchError(
+                    f"jobs of several kinds are named `{name}`\n  fix: Give {listed(choices)}."
+                )
+            return run._replace(target=target)
     names = [run.name for run in all_runs(cluster)]
     similar = [each for each in names if each.startswith(name)][-3:]
     hint = f"; did you mean {listed(similar)}?" if similar else did_you_mean(name, names)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tfgen.cluster.client import Cluster, Refused
 from tfgen.workloads.kinds import KINDS
+from tfgen.workloads.naming import LONGEST_LABEL
 from tfgen.workloads.objects import JobFailed, Object, dig, title
 from tfgen.workloads.results import MESSAGE_BYTES, parse_outputs
 
@@ -23,7 +24,8 @@ def pods_by_job(cluster: Cluster, jobs: Sequence[Object]) -> list[list[Object]]:
     found = defaultdict(list)
     for namespace, label in dict.fromkeys(map(key, jobs)):
         names = [job["metadata"]["name"] for job in jobs if key(job) == (namespace, label)]
-        selector = f"{label} in ({','.join(names)})" if len(names) <= MOST_NAMES else label
+        can_name = len(names) <= MOST_NAMES and max(map(len, names)) <= LONGEST_LABEL
+        selector = f"{label} in ({','.join(names)})" if can_name else label
         pods = cluster.items("v1", "Pod", namespace, labelSelector=selector)
         for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"]):
             found[namespace, label, pod["metadata"]["labels"][label]].append(pod)

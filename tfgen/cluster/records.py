@@ -9,7 +9,7 @@ from tfgen.cluster.client import Cluster, Refused
 from tfgen.cluster.creating import SPEC_HASH, apply
 from tfgen.workloads.lifecycle import end_condition, epoch_seconds, run_policy
 from tfgen.workloads.naming import run_name
-from tfgen.workloads.objects import Object, add_metadata, annotation, dig
+from tfgen.workloads.objects import Object, add_metadata, annotated_map, annotation, dig
 from tfgen.workloads.sequence import Ending
 from tfgen.workloads.steps import is_step, is_training_job, step_name
 from tfgen.workloads.sweeps import sweep_name
@@ -52,7 +52,7 @@ def _mark(job: Object, run: str, submission: Object) -> None:
 
 
 def submission_of(job: Object) -> Object:
-    return dict(json.loads(annotation(job, SUBMISSION) or "{}"))
+    return annotated_map(job, SUBMISSION)
 
 
 def base_name(job: Object) -> str:
@@ -76,7 +76,7 @@ def keep_outputs(cluster: Cluster, live: Object, outputs: Object) -> None:
 
 
 def kept_outputs(live: Object) -> Object | None:
-    return dict(json.loads(text)) if (text := annotation(live, RESULTS)) else None
+    return annotated_map(live, RESULTS) or None
 
 
 def ending_event(job: Object) -> Object | None:

@@ -1,5 +1,6 @@
 """Errors, and reading the fields that every object has."""
 
+import json
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -40,6 +41,15 @@ def dig(value: Any, *path: str | int) -> Any:
 
 def annotation(manifest: Object, key: str) -> str:
     return dig(manifest, "metadata", "annotations", key) or ""
+
+
+def annotated_map(manifest: Object, key: str) -> Object:
+    """The JSON object in an annotation; empty if there is none, or someone has broken it."""
+    try:
+        found = json.loads(annotation(manifest, key) or "{}")
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def add_metadata(manifest: Object, field: str, entries: Object) -> None:

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from tfgen.workloads.objects import Object, annotation, dig
+from tfgen.workloads.objects import Object, annotated_map, annotation, dig
 
 SWEEP_LABEL = "tfgen.dev/sweep"
 VALUES_ANNOTATION = "tfgen.dev/sweep-values"
@@ -24,8 +24,7 @@ def sweep_name(job: Object) -> str | None:
 
 def swept_values(job: Object) -> Object:
     """For example `{"args.rate": "0.1"}`; empty outside a sweep."""
-    values: Object = json.loads(annotation(job, VALUES_ANNOTATION) or "{}")
-    return values
+    return annotated_map(job, VALUES_ANNOTATION)
 
 
 def sweep_id(values: Object) -> str:
