@@ -2,14 +2,13 @@
 
 import json
 import signal
-import subprocess
 
 import pytest
 
 from tests.cluster.stage import claim, ended, invoke, manifest, step, tfjob
 from tests.jobset.controllers import derived_pods, jobsets
 from tests.support.cluster import eventually
-from tests.support.programs import program, tfgen
+from tests.support.programs import started, tfgen
 from tfgen.api.submit import JobFailedError, seconds, submit, wait
 from tfgen.cluster import KINDS
 from tfgen.documents import Source, parse, to_yaml
@@ -18,12 +17,14 @@ from tfgen.documents import Source, parse, to_yaml
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_launcher_that_is_killed_and_started_again_has_one_job(stage, job_file, how):
     arguments = ["submit", job_file(outputs=["accuracy"]), "--wait", "--run-id", "42"]
-    with subprocess.Popen([program("tfgen"), *arguments], stderr=subprocess.PIPE) as first:
+    with started("tfgen", *arguments) as first:
         try:
-            assert any(b"waiting for its controller" in line for line in first.stderr)
+            assert any("waiting for its controller" in line for line in first.stderr)
         finally:
             first.send_signal(how)
-        assert b"Traceback" not in first.stderr.read()
+        last_words = first.stderr.read()
+    assert "Traceback" not in last_words
+    assert ("still running: TFJob/mnist-42" in last_words) == (how != signal.SIGKILL)
     job = stage.get(tfjob("mnist-42"))
     stage.succeed(job, '{"accuracy": 0.93}')
     second = invoke(*arguments)

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import tfgen
-from tests.support.programs import program
+from tests.support.programs import program, started
 from tests.support.programs import tfgen as tfgen_command
 
 DATA = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi"}}
@@ -106,6 +106,8 @@ def test_a_secret_comes_from_the_environment_or_nothing_starts(run, lines, monke
         ({"storage": {"key": {"mode": "secret", "name": "k", "mountPath": "/k"}}}, "--mount /k="),
         ({"options": {"mounts": {"/dta": "."}}, "storage": DATA}, "no path `/dta`"),
         ({"options": {"python": "no-such-python"}}, "no program `no-such-python`"),
+        ({"options": {"python": "true"}, "code": {"requirements": ["a"]}}, "Name a Python 3"),
+        ({"options": {"mounts": ["/data=."]}}, "`mounts` maps paths in the pods to folders"),
     ],
 )
 def test_what_cannot_run_here_is_refused(run, spec, words):
@@ -114,9 +116,17 @@ def test_what_cannot_run_here_is_refused(run, spec, words):
     assert words in str(caught.value)
 
 
-def test_a_missing_program_fails_the_job(run):
-    with pytest.raises(tfgen.JobFailedError, match="cannot run no-such-trainer"):
-        run(command=["no-such-trainer"])
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (["no-such-trainer"], "cannot run no-such-trainer"),
+        (["echo", "a\0b"], "cannot run echo: embedded null byte"),
+        (shell("rm $TFGEN_OUTPUTS"), "wrote no outputs"),
+    ],
+)
+def test_a_command_that_cannot_start_or_leaves_no_outputs_fails_the_job(run, command, words):
+    with pytest.raises(tfgen.JobFailedError, match=words):
+        run(command=command, outputs=["loss"])
 
 
 def test_a_requirement_that_is_there_is_not_installed(run, lines):
@@ -162,18 +172,12 @@ print("ready")
 time.sleep(600)
 """
     file = project.job_file(command=["python", "-c", script], roles={"worker": 2}, resources=SMALL)
-    with subprocess.Popen(
-        [program("tfgen"), "run", file, "--python", sys.executable],
-        stderr=subprocess.PIPE,
-        text=True,
-        # A shell starts a background job with SIGINT ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with started("tfgen", "run", file, "--python", sys.executable) as process:
         ready = (line for line in process.stderr if line.endswith("| ready\n"))
         assert next(ready) != next(ready)
-        started = psutil.Process(process.pid).children(recursive=True)
+        children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
         assert process.wait(60) == status
-    assert len(started) == 6
-    _, alive = psutil.wait_procs(started, 2)
+    assert len(children) == 6
+    _, alive = psutil.wait_procs(children, 2)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []

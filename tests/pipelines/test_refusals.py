@@ -75,6 +75,8 @@ def test_options_that_do_not_suit_the_file():
         ["--output=a"],
         ["--output=a b={.c}"],
         ["--timeout=soon"],
+        ["--service-account=My Steps"],
+        ["--helper-image=a b"],
         ["--maximize=a", "--minimize=a"],
     ],
 )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -48,6 +49,17 @@ def run(name, *arguments, stdin="", cwd=None, env=None, check=False, timeout=300
     )
     assert not (check and result.returncode), f"{name} failed:\n{result.stderr}{result.stdout}"
     return result
+
+
+def started(name, *arguments):
+    """The running program, with its stderr to read."""
+    return subprocess.Popen(
+        [program(name), *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        # A shell starts a background job with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def private_network():

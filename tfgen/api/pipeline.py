@@ -12,7 +12,12 @@ from tfgen.findings import Finding, TfgenError, in_order, raise_on_errors
 from tfgen.phrases import listed, quoted
 from tfgen.pipelines import rbac, refusals
 from tfgen.pipelines.formats import Format, write
-from tfgen.pipelines.options import check_conditions, parse_queries, parse_ranking
+from tfgen.pipelines.options import (
+    check_account_and_image,
+    check_conditions,
+    parse_queries,
+    parse_ranking,
+)
 from tfgen.pipelines.reading import read_work
 from tfgen.pipelines.schedule import Overlap, parse_schedule
 
@@ -54,6 +59,7 @@ def pipeline(
     """
     if format not in get_args(Format):
         raise TfgenError(f"the format {quoted(format)} is not {listed(get_args(Format))}")
+    check_account_and_image(service_account, helper_image)
     check_conditions(success, failure)
     ranking, queries = parse_ranking(maximize, minimize), parse_queries(outputs or {})
     timing = parse_schedule(schedule, timezone, overlap, format)

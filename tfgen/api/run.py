@@ -68,8 +68,12 @@ def run(
 
 
 def _places(mounts: Mapping[str, StrPath]) -> dict[str, Path]:
+    if not isinstance(mounts, Mapping) or not all(
+        isinstance(folder, str | os.PathLike) for folder in mounts.values()
+    ):
+        raise TfgenError('`mounts` maps paths in the pods to folders, as in {"/data": "./data"}')
     for path in mounts:
-        if not path.startswith("/") or not path.strip("/"):
+        if not (isinstance(path, str) and path.startswith("/") and path.strip("/")):
             raise TfgenError(f"{quoted(path)} is not a folder in a pod, such as `/data`")
     return {
         os.path.normpath(path): Path(folder).expanduser().absolute()

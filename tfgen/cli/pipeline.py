@@ -11,7 +11,12 @@ from tfgen.cli.terminal import print_findings, print_output
 from tfgen.documents import to_yaml
 from tfgen.findings import TfgenError
 from tfgen.pipelines.formats import Format
-from tfgen.pipelines.options import check_conditions, parse_queries, parse_ranking
+from tfgen.pipelines.options import (
+    check_account_and_image,
+    check_conditions,
+    parse_queries,
+    parse_ranking,
+)
 from tfgen.pipelines.schedule import Overlap, parse_schedule
 
 
@@ -58,6 +63,7 @@ def command(file: str, queries: tuple[str, ...], rbac: bool, **options: Any) -> 
     try:
         seconds(options["timeout"])
         parse_ranking(options["maximize"], options["minimize"])
+        check_account_and_image(options["service_account"], options["helper_image"])
         check_conditions(options["success"], options["failure"])
         parse_queries(outputs)
         parse_schedule(*(options[key] for key in ("schedule", "timezone", "overlap", "format")))

@@ -1,6 +1,5 @@
 """`tfgen run`"""
 
-import signal
 import sys
 from typing import Any
 
@@ -10,7 +9,7 @@ from tfgen.api.run import run
 from tfgen.api.submit import seconds
 from tfgen.cli.cluster_options import checked_by
 from tfgen.cli.options import INPUT_PATH, job_file_options
-from tfgen.cli.outcome import print_outcome
+from tfgen.cli.outcome import exit_on_signals, print_outcome
 from tfgen.cli.terminal import wants_colour
 
 
@@ -50,6 +49,7 @@ def _mounts(ctx: click.Context, _: click.Parameter, values: tuple[str, ...]) -> 
 @click.option("--maximize", metavar="OUTPUT", help="Pick the job with the highest.")
 @click.option("--minimize", metavar="OUTPUT", help="Pick the job with the lowest.")
 @job_file_options
+@exit_on_signals()
 def command(files: tuple[str, ...], **options: Any) -> None:
     """Run a job as processes on this machine, and print its outputs as JSON.
 
@@ -57,8 +57,4 @@ def command(files: tuple[str, ...], **options: Any) -> None:
     """
     if options["maximize"] and options["minimize"]:
         raise click.UsageError("--maximize and --minimize exclude each other")
-    # By default these end tfgen without a chance to stop the pods. `nohup` has its way.
-    for number in signal.Signals:
-        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
     print_outcome(lambda: run(*files, colour=wants_colour(sys.stderr), **options))

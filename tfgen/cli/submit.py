@@ -7,7 +7,7 @@ import click
 from tfgen.api.submit import objects_to_submit, seconds, submit
 from tfgen.cli.cluster_options import checked_by, cluster_options, run_id_option
 from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
-from tfgen.cli.outcome import print_outcome
+from tfgen.cli.outcome import exit_on_signals, print_outcome
 from tfgen.cli.terminal import print_output
 from tfgen.cluster.permissions import CLUSTER_WIDE_KINDS, rules
 from tfgen.documents import Object, to_yaml
@@ -34,6 +34,7 @@ _IMPLY_WAIT = ("wait", "timeout", "logs", "maximize", "minimize")
 @job_file_options
 @api_option
 @click.option("--print-role", is_flag=True, help="Only print the Role that this job's user needs.")
+@exit_on_signals()
 def command(files: tuple[str, ...], print_role: bool, **options: Any) -> None:
     """Run job files or manifests on the cluster, or reattach to them.
 

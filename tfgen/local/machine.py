@@ -57,7 +57,12 @@ class Machine:
     @cached_property
     def _packages(self) -> dict[str, str]:
         result = subprocess.run([self.python, "-c", _LIST_PACKAGES], capture_output=True)
-        listed = {} if result.returncode else json.loads(result.stdout.splitlines()[-1])
+        try:
+            listed = json.loads(result.stdout.splitlines()[-1])
+        except (IndexError, ValueError):
+            raise LaunchError(
+                f"{self.python} cannot list its packages\n  fix: Name a Python 3 with `--python`."
+            ) from None
         return {_normalized(name): version for name, version in listed.items()}
 
     @cached_property

@@ -48,8 +48,9 @@ class Process:
                 errors="replace",
                 start_new_session=True,
             )
-        except OSError as error:
-            self._add_line(f"tfgen: cannot run {self._command.words[0]}: {error.strerror}")
+        except (OSError, ValueError) as error:  # the second for a NUL in a word or a variable
+            cause = error.strerror if isinstance(error, OSError) else error
+            self._add_line(f"tfgen: cannot run {self._command.words[0]}: {cause}")
             self._end(_START_ERROR)
         else:
             threading.Thread(target=self._follow, args=[self._popen], daemon=True).start()
@@ -57,7 +58,10 @@ class Process:
     @property
     def message(self) -> str:
         """As much of its termination message as Kubernetes would keep."""
-        return self._command.message_file.read_bytes()[-MESSAGE_BYTES:].decode(errors="replace")
+        try:
+            return self._command.message_file.read_bytes()[-MESSAGE_BYTES:].decode(errors="replace")
+        except OSError:  # unlike a container, a process can remove the file
+            return ""
 
     @property
     def last_words(self) -> list[str]:

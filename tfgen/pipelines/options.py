@@ -15,6 +15,13 @@ def parse_ranking(maximize: str | None, minimize: str | None) -> Ranking | None:
     return Ranking(output, bool(maximize)) if (output := maximize or minimize) else None
 
 
+def check_account_and_image(account: str | None, image: str | None) -> None:
+    if account and not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", account):
+        raise TfgenError(f"{quoted(account)} is not the name of a service account, as in ml-steps")
+    if image and not re.fullmatch(r"\w[\w./:@-]*", image, re.ASCII):
+        raise TfgenError(f"{quoted(image)} is not an image, as in example.com/kubectl:1.34")
+
+
 def check_conditions(success: str | None, failure: str | None) -> None:
     if failure and not success:
         raise TfgenError("--failure needs --success, or the step would not wait")
@@ -28,6 +35,8 @@ def check_conditions(success: str | None, failure: str | None) -> None:
 
 def parse_queries(outputs: Mapping[str, str]) -> dict[str, str]:
     """Each JSONPath in braces."""
+    if not isinstance(outputs, Mapping):
+        raise TfgenError('`outputs` maps names to JSONPaths, as in {"phase": "{.status.phase}"}')
     queries = {}
     for name, path in outputs.items():
         queries[name] = f"{{{path}}}" if path.startswith(".") else path

@@ -59,7 +59,7 @@ def parse_schedule(
         if timezone or overlap:
             raise TfgenError("--timezone and --overlap need --schedule")
         return None
-    cron = " ".join(cron.split())
+    cron = " ".join(str(cron).split())
     if problem := _cron_problem(cron):
         raise TfgenError(
             f"--schedule {quoted(cron)} is not a cron schedule: {problem}\n"

@@ -2,20 +2,13 @@
 
 import json
 import math
-import operator
 import re
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any, NamedTuple
 
 from tfgen.workloads.objects import LaunchError, Object
 
-_OPERATORS = {
-    ">=": operator.ge,
-    "<=": operator.le,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">": operator.gt,
-    "<": operator.lt,
-}
+_OPERATORS = {">=": ge, "<=": le, "==": eq, "!=": ne, ">": gt, "<": lt}
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _COMPARISON = re.compile(
     r"""\s*([A-Za-z][\w-]*)\s*(>=|<=|==|!=|>|<)\s*("[^"]*"|'[^']*'|[^\s"'<>=!&|()]+)"""
