@@ -3,8 +3,10 @@
 import pytest
 
 import tfgen
+from tests.checks.jobs import with_container
 from tests.config.repository import JOB_FILE, OLD_JOB, OTHER_TOOLS
 from tests.hosts import kit
+from tfgen.documents import to_yaml
 
 POLICY = {".tfgen.yaml": "policy: {requireLabels: [team]}\nenforce: [policy-label]\n"}
 
@@ -16,6 +18,16 @@ def test_a_command_stops_at_the_policy(repo, command):
     result = repo.tfgen(command, *files, stdin=JOB_FILE)
     assert (result.exit_code, result.stdout) == (1, "")
     assert "[policy-label]" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["pipeline", "run", "submit", "import"])
+@pytest.mark.parametrize("config", ["", "rules: {wrong-type: warning}", "rules: {wrong-type: off}"])
+def test_no_setting_lets_a_command_take_a_malformed_job_apart(repo, command, config):
+    repo.write({".tfgen.yaml": config, "job.yaml": to_yaml([with_container("args: 3")])})
+    assert repo.tfgen("validate", ".", "--write-baseline").exit_code == 0
+    result = repo.tfgen(command, "job.yaml")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "[wrong-type]" in result.stderr
 
 
 def test_migrate_warns_of_the_policy_and_goes_on(repo):

@@ -25,6 +25,12 @@ CASES = {
         f"  podTemplate: {{spec: {{initContainers: {'x' * 5000}}}}}\n",
         "`initContainers` must be a list",
     ),
+    "empty text as a template": (
+        "{apiVersion: kubeflow.org/v1, kind: TFJob, metadata: {name: a},\n"
+        " spec: {tfReplicaSpecs: {Worker: {template: ''}}}}\n"
+        f"{OVERLAY}spec: {{gpu: 1}}\n",
+        "`template` must be a map",
+    ),
     "number as fragments": (
         f"{JOB_FILE}  podTemplate: {{$fragments: 1}}\n"
         f"{OVERLAY}spec: {{podTemplate: {{spec: {{}}}}}}",

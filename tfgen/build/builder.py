@@ -10,6 +10,7 @@ from tfgen.build.expansion import expand
 from tfgen.build.inputs import Inputs
 from tfgen.build.ordering import order_warnings
 from tfgen.checks import DEFAULT_POLICY, Policy
+from tfgen.checks.policy import ESSENTIAL_RULES
 from tfgen.checks.reports import Report
 from tfgen.config.checking import ConfiguredChecks
 from tfgen.documents import Document, Object, open_lists
@@ -69,6 +70,8 @@ def build(
     """
     host, errors = host or Host(), errors or Errors()
     policy = policy._replace(inapplicable=(*policy.inapplicable, *_RULES_LEFT_OUT.get(runner, ())))
+    if runner == "tfgen":
+        policy = policy._replace(essential=ESSENTIAL_RULES)
     checks = checks_for(inputs, policy)
     documents = [each for part in inputs for each in _expanded(part, api, parameters, errors)]
     documents = host.renamed(list(open_lists(documents)) if runner == "tfgen" else documents)

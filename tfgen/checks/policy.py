@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tfgen.checks.baseline import Baseline
 
 IGNORE_ANNOTATION = "tfgen.dev/ignore"
+# A job with one of these errors cannot be taken apart, which `run` and `import` have to do.
+ESSENTIAL_RULES = ("wrong-type", "missing-field", "no-tensorflow-container")
 
 Silencer = Literal["ignore", "annotation", "config", "baseline"]
 # By rule id.
@@ -36,6 +38,8 @@ class Policy(NamedTuple):
     ignore: Collection[str] = ()
     # The rules that do not hold for this command or host, even if they are enforced.
     inapplicable: Collection[str] = ()
+    # The rules that this command depends on, so that no setting silences or lowers them.
+    essential: Collection[str] = ()
     levels: Levels = MappingProxyType({})
     levels_by_path: Sequence[tuple[PathPatterns, Levels]] = ()
     enforce: Collection[str] = ()
@@ -63,7 +67,9 @@ class Policy(NamedTuple):
         reported, silenced = [], []
         for finding in (each for each in findings if each.rule not in self.inapplicable):
             level, silencer = self._level(finding), self._silencer(finding, objects)
-            if level == "off":
+            if finding.rule in self.essential:
+                reported.append(finding)
+            elif level == "off":
                 silenced.append(Silenced(finding, "config"))
             elif not silencer:
                 reported.append(replace(finding, severity=level))
@@ -80,7 +86,7 @@ class Policy(NamedTuple):
         """Comes last, once repeats are merged, since a baseline counts its findings."""
         if self.without_baseline or not self.baseline:
             return list(findings), []
-        known = self.baseline.known(findings, written)
+        known = self.baseline.known([f for f in findings if f.rule not in self.essential], written)
         new = [each for each in findings if each not in known]
         return new, [Silenced(each, "baseline") for each in findings if each in known]
 

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 
-from tfgen.checks import Policy
+from tfgen.checks.policy import ESSENTIAL_RULES, Policy
 from tfgen.config import Configs
 from tfgen.config.checking import ConfiguredChecks
 from tfgen.conversion.obstacles import layout_of, roles_path
@@ -56,7 +56,8 @@ def import_documents(
             [NO_JOB.at(Location(name), "the input holds no TFJob, and no v1 PyTorchJob or JAXJob")]
         )
     faults = [fault for document in documents for fault in document.faults]
-    checks = ConfiguredChecks(Configs(), documents, Policy(inapplicable=_POLICY_RULES))
+    flags = Policy(inapplicable=_POLICY_RULES, essential=ESSENTIAL_RULES)
+    checks = ConfiguredChecks(Configs(), documents, flags)
     faults += checks.check(jobs).findings
     faults += checks.check([each for each in objects if _is_companion(each.data)]).findings
     raise_on_errors([each for each in faults if each.severity == "error"])

@@ -176,7 +176,7 @@ def _verdict(keyword: str, node: Object, path: FieldPath, document: Document) ->
     if (
         value is None
         or keyword in ("minLength", "minItems")
-        or (value == "" and "minLength" in node)
+        or (value == "" and "minLength" in node and keyword != "type")
     ):
         return MISSING_FIELD, f"{label} is empty", "Give it a value."
     if keyword == "type":
