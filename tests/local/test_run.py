@@ -73,6 +73,21 @@ def test_a_volume_without_a_mount_is_a_folder_that_is_named(run, lines, tmp_path
     assert f"note: /data is {model.parent}, which starts empty" in lines
 
 
+@pytest.mark.parametrize(
+    "volume",
+    [
+        {"mode": "bucket", "url": "gs://models/mnist"},
+        {"mode": "bucket", "url": "s3://models/mnist"},
+        {"mode": "nfs", "server": "nfs.example.com", "path": "/exports"},
+    ],
+)
+def test_a_step_and_the_job_share_what_they_share_on_a_cluster(run, lines, volume):
+    prepare = [{"name": "get", "command": shell("echo fetched > /data/a")}]
+    storage = {"data": volume | {"mountPath": "/data"}}
+    run(storage=storage, prepare=prepare, command=["cat", "/data/a"])
+    assert "worker-0 | fetched" in lines
+
+
 def test_prefixes_are_coloured_on_request(run, lines):
     run(command=["echo", "hello"], options={"colour": True})
     assert "\x1b[36mworker-0 |\x1b[0m hello" in lines

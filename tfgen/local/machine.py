@@ -13,10 +13,15 @@ from pathlib import Path
 
 import psutil
 
-from tfgen.workloads.objects import LaunchError, Object
+from tfgen.workloads.objects import LaunchError, Object, dig
 
 # Volumes that several pods share, with the field that tells one from another.
-_SHARED_SOURCES = {"persistentVolumeClaim": "claimName", "hostPath": "path", "nfs": "path"}
+_SHARED_SOURCES = (
+    ("persistentVolumeClaim", "claimName"),
+    ("hostPath", "path"),
+    ("nfs", "path"),
+    ("csi", "volumeAttributes", "bucketName"),
+)
 _LIST_PACKAGES = """
 import importlib.metadata, json
 print(json.dumps({d.metadata["Name"] or "": d.version for d in importlib.metadata.distributions()}))
@@ -80,11 +85,13 @@ class Machine:
 
     def shared_folder(self, volume: Object) -> Path | None:
         """None for a volume of which each pod has its own."""
-        for source, field in _SHARED_SOURCES.items():
-            if volume.get(source):
-                name: str = volume[source][field]
-                return self.folder / "volumes" / name.strip("/").replace("/", "-")
-        return None
+        names = [dig(volume, *path) for path in _SHARED_SOURCES]
+        if not (name := next(filter(None, names), None)):
+            return None
+        # A bucket's volume may be one folder of it.
+        options = dig(volume, "csi", "volumeAttributes", "mountOptions") or ""
+        path = "/".join([name, *re.findall("only-dir[=:]([^,]*)", options)])
+        return self.folder / "volumes" / path.strip("/").replace("/", "-")
 
     def place_of(self, mount: Object, volume: Object, pod_name: str) -> Path:
         """Makes the folder or file that stands for a container's mount."""
