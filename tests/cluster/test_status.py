@@ -70,6 +70,11 @@ def test_jobs_of_two_kinds_with_one_name_are_kept_apart(stage):
     assert tfgen.delete("jobset/mnist").deleted == ["JobSet/mnist"]
 
 
+def test_delete_names_the_account_that_stays(stage):
+    [job] = tfgen.submit(JOB_FILE, settings={"serviceAccount.name": "trainer"}).jobs
+    assert tfgen.delete(job).kept == {"ServiceAccount/trainer": "other workloads may use it"}
+
+
 def test_an_odd_job_does_not_hide_the_others(stage):
     broken = dict.fromkeys(["tfgen.dev/submission", "tfgen.dev/results"], "{")
     broken |= {"tfgen.dev/sweep-values": "[1]"}

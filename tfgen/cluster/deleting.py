@@ -72,10 +72,15 @@ class _Cleaner:
         for code in _code_of(self._cluster, owners):
             needed = "ConfigMap", code["metadata"]["name"]
             self._remove(code, (e for e in remaining if needed in references(e.get("spec"))))
+        self._name_what_stays(owners)
+        _forget_endings(self._cluster, list(filter(is_job, owners)))
+
+    def _name_what_stays(self, owners: list[Object]) -> None:
         for kind, name in references([each.get("spec") for each in owners]):
             if kind == "PersistentVolumeClaim":
                 self._deletion.kept[f"{kind}/{name}"] = _CLAIMS_STAY
-        _forget_endings(self._cluster, list(filter(is_job, owners)))
+            elif kind == "ServiceAccount":
+                self._deletion.kept[f"{kind}/{name}"] = "other workloads may use it"
 
     def _remove_jobs_and_steps(self) -> None:
         for job in self._jobs:
