@@ -8,7 +8,7 @@ import pytest
 from tests.support.programs import run
 
 # What the wheel takes from beside the package.
-BUNDLED = ("jsonnet-lib/", "overlays/", "examples/gitops/")
+BUNDLED = ("jsonnet-lib/", "overlays/", "examples/gitops/", "examples/pytorch/", "examples/jax/")
 
 
 @pytest.fixture(scope="module")
