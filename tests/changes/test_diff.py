@@ -63,7 +63,7 @@ def test_a_one_word_change_is_one_line(framework, api):
             "roles.ps.image a -> b",
         ),
         ("", "storage: {a: {mode: scratch, mountPath: /a}}", "volumeMounts.a added, volumes.a ad"),
-        ('command: [sh, "a\\nb"]', 'command: [sh, "a\\nc"]', "command changed"),
+        ('command: [sh, -c, "a\\nb"]', 'command: [sh, -c, "a\\nc"]', "command changed"),
         ("", "env: {A: a, B: a, C: a, D: a, E: a, F: a}", "env.D unset -> a, and 2 more"),
     ],
 )
@@ -164,3 +164,9 @@ def test_only_the_named_action_fails_the_command(tmp_path):
         assert (result.returncode, result.stdout[:14]) == (status, "retrain mnist:")
     assert command("diff", tmp_path / "old.yaml").returncode == 2
     assert "missing.yaml" in command("diff", tmp_path / "missing.yaml", "-", stdin=new).stderr
+
+
+def test_an_empty_new_version_gets_a_warning_since_a_pipe_may_have_failed():
+    result = tfgen.diff(job(), [])
+    assert [each.action for each in result.changes] == ["delete"]
+    assert [each.rule for each in result.findings] == ["no-documents"]

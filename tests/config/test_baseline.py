@@ -88,7 +88,9 @@ def test_writing_for_some_paths_keeps_the_others_and_drops_what_is_gone(repo):
     assert recorded_files(repo) == ["b/1.yaml"]
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"findings": [{"file": 1}]}', "<<<<<<< HEAD\n{]"])
+@pytest.mark.parametrize(
+    "text", ["", '{"findings": [{"file": 1}]}', '{"findings": [\n<<<<<<< HEAD\n]}']
+)
 def test_a_broken_baseline_is_named_and_can_be_written_again(repo, text):
     repo.write({".tfgen.yaml": "", BASELINE: text, "a.yaml": BAD_NAME})
     assert repo.findings() == [(BASELINE, "invalid-baseline", "error")]
@@ -104,3 +106,10 @@ def test_outside_git_the_new_config_goes_into_the_named_folder(repo):
 def test_a_mistyped_path_is_not_recorded(repo):
     result = repo.tfgen("validate", "jbos", "--write-baseline")
     assert (result.exit_code, [each.name for each in repo.folder.iterdir()]) == (1, [".git"])
+
+
+def test_another_file_is_not_overwritten_by_the_baseline(repo):
+    repo.write({".tfgen.yaml": "baseline: package.json", "package.json": "{}", "a.yaml": BAD_NAME})
+    result = repo.tfgen("validate", ".", "--write-baseline")
+    assert (result.exit_code, (repo.folder / "package.json").read_text()) == (1, "{}")
+    assert "package.json is not a baseline" in result.stderr

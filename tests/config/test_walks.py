@@ -1,5 +1,7 @@
 """What a folder stands for, and what the pre-commit hook makes of a commit's files."""
 
+import errno
+import os
 import shutil
 
 import pytest
@@ -97,3 +99,24 @@ def test_the_real_pre_commit_runs_the_hook(repo, tmp_path):
     assert "[pod-security]" in failed.stdout
     assert "templates/b.YML:4:9: error" in failed.stdout
     assert "old.yaml" not in failed.stdout
+
+
+@pytest.mark.parametrize("command", ["validate", "generate", "migrate", "pipeline", "import"])
+def test_a_path_through_a_link_to_itself_is_named(repo, command):
+    (repo.folder / "loop").symlink_to("loop")
+    result = repo.tfgen(command, "loop/job.yaml")
+    assert result.exit_code != 0
+    assert "loop/job.yaml" in result.output
+
+
+def test_a_folder_that_cannot_be_read_fails_the_walk_until_it_is_excluded(repo, monkeypatch):
+    def scandir(path, real=os.scandir):  # permissions do not stop root, which CI may be
+        if str(path).endswith("closed"):
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return real(path)
+
+    repo.write({"job.yaml": JOB_FILE, "closed/job.yaml": JOB_FILE})
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert repo.findings() == [("closed", "unreadable-file", "error")]
+    repo.write({".tfgen.yaml": "exclude: [closed]"})
+    assert repo.findings() == []

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tfgen.build import Input, Settings, build, unchecked
 from tfgen.build.inputs import load_version
 from tfgen.build.overlays import shipped_names
+from tfgen.build.repository import no_documents
 from tfgen.changes import formats
 from tfgen.changes.comparison import Change as Change
 from tfgen.changes.comparison import compare
@@ -51,6 +52,8 @@ def diff(
             raise TfgenError("give the old version and the new one, and `-` for one at most")
         new = build(load_version(paths[1:], overlays, settings, root), api=api)
         old = unchecked(load_version(paths[:1], overlays, settings, root), api=api)
+        if not new.documents:
+            new.findings.append(no_documents(paths[1], "the new version is empty"))
     else:
         files = [each for each in paths if isinstance(each, str | os.PathLike) and each != "-"]
         if not files or len(files) != len(paths):

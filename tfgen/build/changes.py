@@ -39,7 +39,7 @@ class Changes(Host):
         self.overlays = [each for each in overlays if self._is_changed(each)]
 
     def is_checked(self, document: Document) -> bool:
-        """A changed overlay shows its faults only in the jobs that it reaches."""
+        """If an overlay has changed, every job is checked, since its faults show only there."""
         return bool(self.overlays) or self._is_changed(document)
 
     def own_part(self, report: Report) -> Report:

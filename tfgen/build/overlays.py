@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tfgen.build.reading import Input, Reader
 from tfgen.bundled import bundled_folder
-from tfgen.documents import Document, Source, Tree, dig, parse
+from tfgen.documents import Document, Source, Tree, dig, parse, real_path
 from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.documents.reader import UNREADABLE
 from tfgen.findings import Finding, InputError, Location
@@ -124,7 +124,7 @@ def _first_document(kustomization: Path, reader: Reader) -> Document:
 def _require_confined(listing: Document, tree: Tree, reader: Reader, seen: set[Path]) -> None:
     """Kustomize keeps a file within its kustomization's folder, but follows a folder anywhere."""
     # A Component that the user named outside `--root` may still read its own files.
-    own = Tree(listing.folder.resolve())
+    own = Tree(real_path(listing.folder))
     for field in _PATH_FIELDS:
         entries = dig(listing.data, field)
         for index, entry in enumerate(entries if isinstance(entries, list) else ()):
@@ -132,7 +132,7 @@ def _require_confined(listing: Document, tree: Tree, reader: Reader, seen: set[P
                 continue
             path = listing.folder / entry
             (own if own.holds(path) else tree).confined(path, entry, listing, (field, index))
-            if os.path.isdir(path) and path.resolve() not in seen:  # noqa: PTH112
-                seen.add(path.resolve())
+            if os.path.isdir(path) and real_path(path) not in seen:  # noqa: PTH112
+                seen.add(real_path(path))
                 if inner := kustomization_in(path):
                     _require_confined(_first_document(inner, reader), tree, reader, seen)

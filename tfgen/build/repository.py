@@ -12,9 +12,9 @@ from tfgen.build.overlays import kustomization_in
 from tfgen.build.reading import Input, Reader
 from tfgen.checks.sources import Patches, is_chart_template
 from tfgen.config.other_tools import is_template_without_job
-from tfgen.documents import Document, StrPath
+from tfgen.documents import Document, StrPath, real_path
 from tfgen.documents.reader import STDIN_NAME
-from tfgen.findings import InputError, Location, declare_rule
+from tfgen.findings import Finding, InputError, Location, declare_rule
 
 NO_DOCUMENTS = declare_rule(
     "no-documents",
@@ -22,6 +22,11 @@ NO_DOCUMENTS = declare_rule(
     reason="Empty input usually means a wrong folder, or a failure earlier in the pipe.",
     fix="Check the path, or the command whose output is piped in.",
 )
+
+
+def no_documents(given: Input, message: str) -> Finding:
+    name = str(given) if isinstance(given, str | os.PathLike) else "<input>"
+    return NO_DOCUMENTS.at(Location(STDIN_NAME if name == "-" else name), message)
 
 
 def load_repository(given: Sequence[Input], reader: Reader) -> list[Inputs]:
@@ -38,9 +43,7 @@ def load_repository(given: Sequence[Input], reader: Reader) -> list[Inputs]:
         else:
             documents += reader.read(each)
     if given and not (documents or errors.skipped):
-        name = str(given[0]) if isinstance(given[0], str | os.PathLike) else "<input>"
-        place = Location(STDIN_NAME if name == "-" else name)
-        errors.findings.append(NO_DOCUMENTS.at(place, "there is nothing to check"))
+        errors.findings.append(no_documents(given[0], "there is nothing to check"))
     return _builds(documents, reader)
 
 
@@ -91,5 +94,5 @@ def _is_other_template(file: Path, reader: Reader) -> bool:
 
 def _kustomization_folder(folder: Path) -> Path | None:
     """The folder or its parent, whichever has a kustomization."""
-    folder = Path(os.path.realpath(folder))
+    folder = real_path(folder)
     return next((each for each in (folder, folder.parent) if kustomization_in(each)), None)

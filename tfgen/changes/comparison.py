@@ -69,7 +69,7 @@ def compare(old_objects: Sequence[Object], new_objects: Sequence[Object]) -> lis
 def _pairs(
     old: dict[_Key, Object], new: dict[_Key, Object]
 ) -> Iterator[tuple[Object | None, Object | None]]:
-    """An object follows the one of its name or, failing that, of its name under another hash."""
+    """Pairs objects by name or, failing that, by name without the hash."""
     gone = {key: each for key, each in old.items() if key not in new}
     by_lineage = {_lineage(each): key for key, each in gone.items()}
     for key, each in new.items():
@@ -89,7 +89,7 @@ def _key(data: Object) -> _Key:
 
 
 def _lineage(data: Object) -> _Key:
-    """A job keeps its lineage when it changes API."""
+    """What identifies an object across versions: not its hash, nor a job's kind."""
     kind, namespace, _ = _key(data)
     return "job" if _trains(data) else kind, namespace, _unhashed_name(data)
 

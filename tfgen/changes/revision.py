@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from tfgen.documents import StrPath
+from tfgen.documents import StrPath, real_path
 from tfgen.findings import Finding, InputError, TfgenError
 from tfgen.phrases import quoted
 
@@ -22,7 +22,7 @@ class Checkout(NamedTuple):
 
     def counterpart(self, path: StrPath) -> Path | None:
         """Where a path of the work tree is in the checkout; None for a path outside it."""
-        real = Path(os.path.realpath(path))
+        real = real_path(path)
         inside = real.is_relative_to(self.work_tree)
         return self.folder / real.relative_to(self.work_tree) if inside else None
 
@@ -42,7 +42,7 @@ class Checkout(NamedTuple):
 @contextmanager
 def checked_out(revision: str, near: StrPath) -> Iterator[Checkout]:
     """Of the repository that holds the path `near`. Errors name a file as `REVISION:PATH`."""
-    start = Path(os.path.realpath(near))
+    start = real_path(near)
     folder = next(each for each in (start, *start.parents) if each.is_dir())
     work_tree = _git(folder, "rev-parse", "--show-toplevel", failure=f"cannot compare {near}")
     tree = _git(
@@ -51,7 +51,7 @@ def checked_out(revision: str, near: StrPath) -> Iterator[Checkout]:
         failure=f"there is no revision {quoted(revision)}; a shallow clone must fetch it first",
     )
     with TemporaryDirectory(prefix="tfgen-") as name:
-        checkout = Checkout(revision, Path(work_tree).resolve(), Path(name).resolve() / "tree")
+        checkout = Checkout(revision, real_path(work_tree), real_path(name) / "tree")
         # The `.git` folder marks the tree that job files may read.
         (checkout.folder / ".git").mkdir(parents=True)
         variables = {"GIT_INDEX_FILE": f"{name}/index", "GIT_LFS_SKIP_SMUDGE": "1"}

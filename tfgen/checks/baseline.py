@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tfgen.documents import Document, dig, read, write_atomically
-from tfgen.findings import Finding, InputError, declare_rule
+from tfgen.documents import Document, dig, read, real_location, real_path, write_atomically
+from tfgen.findings import Finding, InputError, TfgenError, declare_rule
 
 BASELINE_NAME = ".tfgen-baseline.json"
 INVALID_BASELINE = declare_rule(
@@ -81,11 +81,14 @@ class Baseline:
     def name_of(self, file: str) -> str:
         if file.startswith("<"):
             return ""
-        real = Path(os.path.realpath(Path(file).parent), Path(file).name)
-        return Path(os.path.relpath(real, self.file.parent.resolve())).as_posix()
+        return Path(os.path.relpath(real_location(file), real_path(self.file.parent))).as_posix()
 
     def write(self, entries: Iterable[Entry]) -> None:
         """Sorted, and one to a line, so that its changes are easy to review and to merge."""
+        # A broken baseline is written anew, but the config may name some other file by mistake.
+        old = self.file.read_bytes().replace(b"\0", b"") if self.file.exists() else b""
+        if old.strip() and b'"findings"' not in old:
+            raise TfgenError(f"{self.file} is not a baseline; delete it, or name another file")
         lines = ",".join(f"\n  {json.dumps(each._asdict())}" for each in sorted(entries))
         self.file.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self.file, f'{{"findings": [{lines}\n]}}\n'.encode())

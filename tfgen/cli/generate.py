@@ -1,4 +1,3 @@
-import os
 import sys
 from pathlib import Path
 
@@ -7,7 +6,7 @@ import click
 from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
 from tfgen.config import Configs
-from tfgen.documents import StrPath
+from tfgen.documents import StrPath, real_path
 
 _STEP_ORDER = (
     "note: only Argo CD's sync waves order the `prepare` Jobs. `kubectl apply`, Flux and Helm "
@@ -69,9 +68,9 @@ def command(
 
 def _outside(folder: Path, files: tuple[str, ...], root: str | None) -> list[StrPath]:
     """An input folder may hold the output of the last run, which is no input."""
-    output = os.path.realpath(folder)  # `Path.resolve` raises on a link to itself
-    if output in map(os.path.realpath, files):
+    output = real_path(folder)
+    if output in map(real_path, files):
         raise click.UsageError(f"{folder} is an input; give -o a folder of its own")
     configs = Configs(root)
     found = (file for each in files for file in configs.files(each))
-    return [f for f in found if f in files or str(Path(os.path.realpath(f)).parent) != output]
+    return [f for f in found if f in files or real_path(f).parent != output]

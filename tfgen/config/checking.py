@@ -47,7 +47,7 @@ class ConfiguredChecks:
     def apply_to_warnings(
         self, findings: Sequence[Finding]
     ) -> tuple[list[Finding], list[Silenced]]:
-        """For a command that writes objects: after an error of its own, there are none to write."""
+        """As `apply`, but errors stay: a job that failed to build cannot be written."""
         reported, silenced = self.apply(each for each in findings if each.severity != "error")
         return [*(each for each in findings if each.severity == "error"), *reported], silenced
 

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from tfgen.checks.policy import DEFAULT_POLICY, Policy
 from tfgen.config.other_tools import may_hold_objects
-from tfgen.documents import StrPath, Tree
+from tfgen.documents import StrPath, Tree, real_location, real_path
 from tfgen.documents.files import MANIFEST_SUFFIXES, IgnoreRules, PathPatterns
+from tfgen.documents.reader import UNREADABLE
+from tfgen.findings import InputError, Location
 
 CONFIG_NAME = ".tfgen.yaml"
 # The names under which a report counts what a walk has left out.
@@ -47,7 +49,7 @@ class Configs:
     def of(self, folder: Path) -> Config:
         """The nearest one in the folder or above it, within the root."""
         if folder not in self._by_folder:
-            start, top = Path(os.path.realpath(folder)), self.top_of(folder)
+            start, top = real_path(folder), self.top_of(folder)
             above = (start, *start.parents) if start.is_relative_to(top) else (top,)
             files = (each / CONFIG_NAME for each in above if each.is_relative_to(top))
             file = next(filter(os.path.lexists, files), None)
@@ -83,7 +85,7 @@ class Configs:
             yield path
             return
         start, skipped = Path(path), Counter() if skipped is None else skipped
-        self._walked.append(start.resolve())
+        self._walked.append(real_path(start))
         tree = Tree(self.top_of(start))
         ignored = IgnoreRules(tree.root, start)
         # A folder's `exclude` still holds below a folder that has a config of its own.
@@ -97,7 +99,7 @@ class Configs:
                 return False
             return True
 
-        for name, subfolders, names in os.walk(start):
+        for name, subfolders, names in os.walk(start, onerror=_refuse_folder):
             folder = Path(name)
             if folder != start:
                 own = [self.of(folder)] if CONFIG_NAME in names else []
@@ -113,7 +115,7 @@ class Configs:
 
     def excludes(self, file: Path) -> bool:
         """Whether `exclude` keeps a walk of the whole tree from the file."""
-        real, top = Path(os.path.realpath(file.parent), file.name), self.top_of(file.parent)
+        real, top = real_location(file), self.top_of(file.parent)
         folders = (each for each in reversed(real.parents) if each.is_relative_to(top))
         return any(real in (self.of(each).exclude or ()) for each in folders)
 
@@ -123,3 +125,10 @@ class Configs:
 
             self._by_file[file] = Config(file, *read_config(file, Tree(top)))
         return self._by_file[file]
+
+
+def _refuse_folder(error: OSError) -> None:
+    """Passing over it would drop its jobs, and `generate -o` would then delete their files."""
+    message = f"cannot read the folder: {error.strerror}"
+    fix = f"Correct its permissions, or list it under `exclude` in {CONFIG_NAME}."
+    raise InputError([UNREADABLE.at(Location(str(Path(error.filename))), message, fix)])

@@ -37,7 +37,7 @@ def is_template_without_job(file: Path) -> bool:
 
 
 def _text(file: Path) -> bytes:
-    """In lower case. Without its zero bytes, UTF-16 reads as ASCII does."""
+    """The file in lower case. Dropping zero bytes lets the patterns match UTF-16 too."""
     try:
         with file.open("rb") as stream:
             return stream.read(MAX_INPUT_BYTES).replace(b"\0", b"").lower()

@@ -9,7 +9,7 @@ from pathlib import Path
 from tfgen.checks.baseline import BASELINE_NAME, Baseline, Entry
 from tfgen.config.checking import ConfiguredChecks
 from tfgen.config.lookup import CONFIG_NAME, NO_CONFIG, Configs, folder_of
-from tfgen.documents import StrPath, write_atomically
+from tfgen.documents import StrPath, real_path, write_atomically
 from tfgen.findings import Finding, InputError, TfgenError
 from tfgen.phrases import quoted
 
@@ -21,7 +21,7 @@ def write_baselines(
     for path in paths:
         if not os.path.lexists(path):
             raise TfgenError(f"there is no {quoted(str(path))}, so no baseline was written")
-    named = [Path(os.path.realpath(each)) for each in paths]
+    named = [real_path(each) for each in paths]
     groups = checks.by_config(findings)
     by_baseline = {
         each.policy.baseline: groups.get(each, [])
@@ -47,7 +47,7 @@ def _by_new_config(
     """Files with no config get one at the top of their work tree, or else in the named folder."""
     groups = defaultdict(list)
     for each in findings:
-        folder = folder_of(each.file).resolve()
+        folder = real_path(folder_of(each.file))
         top = configs.top_of(folder)
         if not (top / ".git").exists():
             holders = (path for path in named if folder.is_relative_to(path))
@@ -60,7 +60,7 @@ def _other_entries(baseline: Baseline, named: list[Path], new: list[Entry]) -> l
     replaced = {each.file for each in new}
 
     def is_kept(entry: Entry) -> bool:
-        file = Path(os.path.normpath(baseline.file.parent.resolve() / entry.file))
+        file = Path(os.path.normpath(real_path(baseline.file.parent) / entry.file))
         is_checked = any(map(file.is_relative_to, named))
         return not is_checked and entry.file not in replaced and file.exists()
 

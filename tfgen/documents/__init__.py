@@ -1,7 +1,7 @@
 """YAML and JSON in and out, with source positions."""
 
 from tfgen.documents.document import Document, Object, dig, leaves
-from tfgen.documents.files import StrPath, write_atomically
+from tfgen.documents.files import StrPath, real_location, real_path, write_atomically
 from tfgen.documents.lists import is_list, open_lists
 from tfgen.documents.reader import parse, read, read_source
 from tfgen.documents.scalars import Plain
@@ -23,6 +23,8 @@ __all__ = [
     "parse",
     "read",
     "read_source",
+    "real_location",
+    "real_path",
     "to_json",
     "to_yaml",
     "write_atomically",

@@ -108,7 +108,7 @@ def _foreign_line(source: Source, failed_line: int) -> Finding | None:
 
 
 def false_layout(source: Source) -> Finding | None:
-    """A false space that indents a line or follows its key.
+    """A character that only looks like a space, used to indent a line or after a key.
 
     The text may well be YAML then, but with other keys than those that the user sees.
     """

@@ -16,15 +16,25 @@ MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
+def real_path(path: StrPath) -> Path:
+    """As `Path.resolve`, which raises on a link to itself."""
+    return Path(os.path.realpath(path))
+
+
+def real_location(path: StrPath) -> Path:
+    """The absolute path. A file that is a link stays in its own folder, wherever it leads."""
+    return Path(os.path.realpath(Path(path).parent), Path(path).name)
+
+
 class PathPatterns:
     """Patterns as in a `.gitignore`, for the paths under a folder."""
 
     def __init__(self, patterns: Sequence[str], folder: Path) -> None:
         self._patterns = _patterns([re.sub(r"^\./", "/", each) for each in patterns])
-        self._folder = folder.resolve()
+        self._folder = real_path(folder)
 
     def __contains__(self, path: Path) -> bool:
-        real = Path(os.path.realpath(path.parent), path.name)
+        real = real_location(path)
         if not (self._patterns and real.is_relative_to(self._folder)):
             return False
         ending = "/" if os.path.isdir(path) else ""  # noqa: PTH112 (Path raises on a closed folder)
@@ -42,10 +52,10 @@ class IgnoreRules:
     def __init__(
         self, root: Path, start: Path, exclude: Sequence[str] = (), base: Path | None = None
     ) -> None:
-        self._root, self._base = root.resolve(), base or start
+        self._root, self._base = real_path(root), base or start
         self._exclude = _patterns(exclude)
         self._by_folder: dict[Path, GitIgnoreSpec | None] = {}
-        start = start.resolve()
+        start = real_path(start)
         if self._git_ignores(start, "/"):
             for folder, patterns in self._above(start):
                 name = f"{start.relative_to(folder).as_posix()}/"
@@ -57,10 +67,11 @@ class IgnoreRules:
 
     def ignores(self, path: Path) -> bool:
         ending = "/" if path.is_dir() else ""
-        name = "/".join(p for p in Path(os.path.relpath(path, self._base)).parts if p != "..")
-        if self._exclude and self._exclude.match_file(name + ending):
-            return True
-        return self._git_ignores(path.parent.resolve() / path.name, ending)
+        if self._exclude:
+            name = "/".join(p for p in Path(os.path.relpath(path, self._base)).parts if p != "..")
+            if self._exclude.match_file(name + ending):
+                return True
+        return self._git_ignores(real_location(path), ending)
 
     def _git_ignores(self, path: Path, ending: str) -> bool:
         """The nearest `.gitignore` that has a match decides."""

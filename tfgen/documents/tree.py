@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfgen.documents.document import Document
-from tfgen.documents.files import StrPath
+from tfgen.documents.files import StrPath, real_path
 from tfgen.documents.reader import UNREADABLE
 from tfgen.findings import FieldPath, InputError, Location, declare_rule
 from tfgen.phrases import quoted
@@ -27,15 +27,15 @@ class Tree(NamedTuple):
     def around(cls, folder: Path, root: StrPath | None = None) -> "Tree":
         """`root` if given, else the git work tree that holds the folder, else the folder."""
         if root is not None:
-            return cls(Path(root).resolve())
-        start = folder.resolve()
+            return cls(real_path(root))
+        start = real_path(folder)
         return cls(next((up for up in (start, *start.parents) if (up / ".git").exists()), start))
 
     @classmethod
     def require_within(cls, file: Path, folder: Path, root: StrPath | None = None) -> None:
         """Refuses a file in the folder that is a link to a place outside the folder's tree."""
         if file.is_symlink() and not (
-            cls(folder.resolve()).holds(file) or cls.around(folder, root).holds(file)
+            cls(real_path(folder)).holds(file) or cls.around(folder, root).holds(file)
         ):
             message = "this link leads outside the tree that tfgen may read"
             raise InputError([OUTSIDE_ROOT.at(Location(str(file)), message)])
@@ -43,7 +43,7 @@ class Tree(NamedTuple):
     def holds(self, path: Path) -> bool:
         if "\0" in str(path):
             return False
-        real = Path(os.path.realpath(path))
+        real = real_path(path)
         # .git can hold the credentials that the repository was cloned with.
         return real.is_relative_to(self.root) and not any(
             part.lower() == ".git" for part in real.relative_to(self.root).parts

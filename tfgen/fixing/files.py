@@ -1,14 +1,12 @@
 """Checks, edits and saves files until no finding has an edit left."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 from tfgen.checks.reports import Report
-from tfgen.documents import StrPath, read_source
+from tfgen.documents import StrPath, read_source, real_location, real_path
 from tfgen.documents.editor.edited_file import EditedFile
 from tfgen.findings import Edit, Finding, InputError, Move, Quote, Rename, TfgenError, in_order
 from tfgen.fixing.text import fixed_text
@@ -48,19 +46,14 @@ def fix_files(paths: Sequence[StrPath], check: Callable[[], Report]) -> Report:
 
 
 def _by_file(findings: list[Finding], paths: Sequence[StrPath]) -> dict[str, list[Finding]]:
-    named = {form for path in paths for form in (_absolute(path), Path(os.path.realpath(path)))}
+    named = {form for path in paths for form in (real_location(path), real_path(path))}
     by_file = defaultdict(list)
     for finding in findings:
         if finding.edits:
-            file = _absolute(finding.file)
+            file = real_location(finding.file)
             if not named.isdisjoint((file, *file.parents)):
                 by_file[finding.file].append(finding)
     return by_file
-
-
-def _absolute(path: StrPath) -> Path:
-    """A link counts as a file of its own folder, wherever it leads."""
-    return Path(os.path.realpath(Path(path).parent), Path(path).name)
 
 
 def _edited(name: str, findings: list[Finding]) -> tuple[EditedFile, list[Finding]] | None:

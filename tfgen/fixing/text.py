@@ -34,7 +34,7 @@ def fixed_text(source: Source, findings: list[Finding]) -> tuple[str, list[tuple
 
 
 def _requests(source: Source, findings: list[Finding]) -> list[Request]:
-    """A line that is no longer what was checked is left alone."""
+    """The findings' edits, less those on a line that has changed since the check."""
     last_line = source.locate(len(source.text)).line
     requests = []
     for finding in findings:
@@ -46,7 +46,7 @@ def _requests(source: Source, findings: list[Finding]) -> list[Request]:
 
 
 def _missing_quotes(source: Source, findings: list[Finding]) -> Iterator[_Splice]:
-    """In a text that is not YAML yet, the value is the one that the finding points into."""
+    """Quotes values in a text that does not parse, finding each by its finding's position."""
     for request in _requests(source, findings):
         if isinstance(request.edit, Quote):
             word = str(request.edit.value)

@@ -109,12 +109,12 @@ class RenderedFolder:
 
 
 def _rank(document: Document) -> tuple[int, str]:
-    """By the object alone, so that the order of the inputs does not show."""
+    """Sorts by kind and name, so that the index does not depend on the order of the inputs."""
     return (*_FIRST_KINDS, document.kind).index(document.kind), _stem(document.data)
 
 
 def _header(name: str) -> str:
-    """It names the file, so that a copy under another name is the user's own."""
+    """Includes the file's name, so that a renamed copy is not taken for tfgen's own."""
     return f"# `tfgen generate` wrote {name} and will replace it. Edit its source instead.\n"
 
 

@@ -26,7 +26,7 @@ def post_render(
     root: StrPath | None = None,
     api: str | None = None,
 ) -> tuple[str, list[Finding]]:
-    """The chart's manifests and the warnings. What tfgen leaves alone keeps its very text."""
+    """The chart's manifests and the warnings. An unchanged object keeps its exact text."""
     chart = _Chart(_documents(stdin))
     inputs = Inputs.of(chart.originals.values(), overlays, settings, Reader(root))
     result = build(inputs, api=api, host=chart)
@@ -57,7 +57,7 @@ def as_refused_document(report: str) -> str:
 
 
 def _documents(stdin: Source) -> list[WrittenDocument]:
-    """Each with the comments above it."""
+    """The chart's documents, each with the comments above it."""
     documents, start = [], 0
     for each in parse(stdin):
         text = stdin.text[start : each.end]

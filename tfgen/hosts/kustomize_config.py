@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tfgen.build.overlays import kustomization_in
-from tfgen.documents import Document, Plain, Source, Tree, dig, leaves, parse, read
+from tfgen.documents import Document, Plain, Source, Tree, dig, leaves, parse, read, real_path
 from tfgen.documents.scalars import resolve
 from tfgen.findings import FieldPath, Finding, InputError, declare_rule, format_path
 from tfgen.jobfile.coercion import coerced
@@ -81,16 +81,16 @@ def _listed_configs() -> Iterator[tuple[str, Document | None]]:
 
 
 def _documents_at(path: Path, tree: Tree, seen: set[Path]) -> Iterator[Document | None]:
-    """None stands for those out of reach, and those that their folder's kustomization edits."""
+    """Yields None for a document that cannot be read, or that a kustomization edits."""
     if tree.holds(path) and path.is_file():
         yield from read(path)
         return
     listing = _listing(path, tree)
-    if not isinstance(listing, dict) or listing.keys() - _PLAIN_LISTING or path.resolve() in seen:
+    if not isinstance(listing, dict) or listing.keys() - _PLAIN_LISTING or real_path(path) in seen:
         yield None
         return
     for entry in listing.get("resources") or ():
-        yield from _documents_at(path / str(entry), tree, seen | {path.resolve()})
+        yield from _documents_at(path / str(entry), tree, seen | {real_path(path)})
 
 
 def _listing(folder: Path, tree: Tree) -> Any:

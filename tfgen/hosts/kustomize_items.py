@@ -35,7 +35,7 @@ _BOOKKEEPING = (
 
 
 class Items(Host):
-    """The objects that Kustomize gave. Each has a source of its own, which its successors keep."""
+    """The objects from Kustomize. An edited one keeps its `source`, which identifies it."""
 
     def __init__(self, given: Sequence[WrittenDocument]) -> None:
         self._given: dict[Source | None, WrittenDocument] = {each.source: each for each in given}
@@ -50,7 +50,7 @@ class Items(Host):
         self._prepared = {each.source: each.data for each in self.documents}
 
     def is_checked(self, document: Document) -> bool:
-        """Only what tfgen has made or changed."""
+        """Only objects that tfgen has made or changed are checked."""
         return document.data is not self._prepared.get(document.source)
 
     def renamed(self, documents: list[Document]) -> list[Document]:

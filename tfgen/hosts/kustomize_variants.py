@@ -12,7 +12,7 @@ _STORAGE_LABEL = "tfgen.dev/storage"
 
 
 def kept_apart(documents: Sequence[Document]) -> list[Document]:
-    """With the values that a job file under the new name and namespace would have given."""
+    """Makes bucket volumes and TensorBoard selectors follow a new name or namespace."""
     changes = {each: _own_selectors(each) for each in documents}
     volumes = [each for each in documents if _is_bucket_volume(each)]
     for claim in (each for each in documents if each.kind == "PersistentVolumeClaim"):
@@ -30,7 +30,7 @@ def _changed(document: Document, change: Object) -> Document:
 
 
 def _is_bucket_volume(document: Document) -> bool:
-    """One that tfgen made, and whose handle nobody has chosen since."""
+    """A PersistentVolume that tfgen made, and whose `volumeHandle` has not been edited."""
     return (
         document.kind == "PersistentVolume"
         and dig(document.data, "metadata", "labels", _STORAGE_LABEL) is not None

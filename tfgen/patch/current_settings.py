@@ -46,7 +46,7 @@ def current_settings(job: Object, companions: Sequence[Object]) -> Object:
 
 
 def _without_nulls(value: Any) -> Any:
-    """Charts leave them in maps and in lists."""
+    """Drops the nulls that Helm charts leave in maps and in lists."""
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
@@ -130,12 +130,12 @@ def _unescaped(word: Any) -> str:
 
 
 def _search_path(parts: Lack) -> list[str]:
-    """`code` puts its folder first, and makes it the working directory."""
+    """The folders of PYTHONPATH. With `code`, the first is also the working directory."""
     return _unescaped(READERS["env"](parts).get("PYTHONPATH")).split(":")
 
 
 def _code(parts: Lack) -> Object:
-    """With `files` as the library takes them: by path, already read."""
+    """The job's `code` setting, in which `files` maps each path to its content."""
     volumes = {each["name"]: each for each in parts.pod["volumes"]}
     if volumes.keys().isdisjoint(CODE_VOLUMES):
         return {}

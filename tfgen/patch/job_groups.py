@@ -68,7 +68,7 @@ class ObjectList:
         return [(n, each) for n, each in self._documents.items() if is_operator_job(each.data)]
 
     def group(self, place: int, replaced: Collection[str] = ()) -> JobGroup:
-        """`replaced` names fields of a job file, whose dependants are left out."""
+        """The job with its dependants, less those made by the job file fields in `replaced`."""
         job = _without_null_roles(self._documents[place])
         found = {
             each: self._documents[each]
@@ -130,7 +130,7 @@ class ObjectList:
                 self._documents[place] = old.with_data(annotated(old.data, {key: None}))
 
     def drop_unused(self, places: set[int]) -> None:
-        """Drops those of the objects that no job has any more, and nothing else names."""
+        """Drops each of these objects that no job or other object refers to any more."""
         unused = places and places - self.generated_companions([job for _, job in self.jobs()])
         if not unused:
             return
@@ -223,7 +223,7 @@ def _namespace(data: Object) -> str:
 
 
 def _made_by(dependant: Document) -> str | None:
-    """The field of a job file that makes it."""
+    """The job file's field that generates this object, such as `prepare`."""
     return "tensorboard" if dependant.kind == "Deployment" else step_field(dependant.data)
 
 
@@ -233,14 +233,14 @@ def _has_own_label(document: Document) -> bool:
 
 
 def _is_dependant(document: Document) -> bool:
-    """One that tfgen made: somebody's own Deployment may have the same name."""
+    """Whether tfgen made it from a job. A user's own Deployment may have the same name."""
     spec = dig(document.data, "spec")
     sign = dig(spec, "template", "spec", "containers", 0, "name") or dig(spec, "csi", "driver")
     return _has_own_label(document) and isinstance(sign, str)
 
 
 def _is_generated(companion: Document) -> bool:
-    """An account has no mark to tell by. Steps are left to `JobGroup.replaced`."""
+    """Whether tfgen made it. False for accounts, which have no mark, and for steps."""
     if companion.kind == _CLAIM:
         options = dig(companion.data, "metadata", "annotations", "argocd.argoproj.io/sync-options")
         return bool(options == "Prune=false,Delete=false")
@@ -260,7 +260,7 @@ def _references(job: Object) -> Iterator[tuple[str, str]]:
 
 
 def _without_null_roles(job: Document) -> Document:
-    """A chart leaves one behind for a role that is off, and the API server drops it."""
+    """A chart writes null for a role that is turned off, and the API server drops it."""
     layout, roles = replica_layout(job.kind), replica_specs(job.data)
     if layout is None or None not in roles.values():
         return job

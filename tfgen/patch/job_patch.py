@@ -87,7 +87,7 @@ def _under(stack: Stack, layer: Layer) -> Stack:
 
 
 class JobPatch:
-    """Raises InputError if the change cannot be made to any job."""
+    """One overlay's change to existing jobs. Raises InputError if it is invalid in itself."""
 
     def __init__(self, stack: Stack, root: StrPath | None, where_set: bool) -> None:
         self._stack, self._root, self._where_set = stack, root, where_set
@@ -210,7 +210,7 @@ def _mounts(job: Object) -> Object:
 
 
 def _constraints(current: Object, spec: Object) -> Object:
-    """Those of the job's settings that the change can contradict."""
+    """The job's current settings that the change could contradict."""
     settings = {field: current.get(field) for field in ("framework", "platform", "outputs")}
     worker = current["roles"].get("worker", {})
     if "tpu" in worker and "tpu" not in spec and any(map(spec.get, _AGAINST_A_SLICE)):

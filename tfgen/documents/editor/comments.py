@@ -23,12 +23,12 @@ class Comment(NamedTuple):
 
     @property
     def whole_line(self) -> str:
-        """As a line of its own, which still shows what it was beside."""
+        """The comment as a line of its own, with the text that it stood beside."""
         return f"# {self.code}  {self.text}" if self.code else self.text
 
 
 def comments_in(text: str, root: Node) -> list[Comment]:
-    """Those within the root's span. One on a line of its own is about the next field."""
+    """The comments inside the root node. One on its own line belongs to the next field."""
     fields = list(_fields(root, ()))
     starts = [start for start, _, _ in fields]
     comments = []

@@ -38,7 +38,7 @@ class Draft:
         return key in self.fields()
 
     def fields(self, *path: str | int) -> list[str]:
-        """Empty if no map is there."""
+        """The map's fields. Empty if the value is not a map."""
         return list(value) if isinstance(value := self.get(*path), dict) else []
 
     def children(self, *path: str | int) -> list["Draft"]:

@@ -2,13 +2,13 @@
 
 import codecs
 import difflib
-import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from tfgen.documents import Source, write_atomically
+from tfgen.documents.files import real_path
 from tfgen.findings import Finding, Location, declare_rule, has_errors, in_order
 
 NOT_SAVED = declare_rule(
@@ -64,7 +64,7 @@ class EditedFile:
         """Writes the new text, through any link. If that fails, gives the old text and an error."""
         if not self.changed:
             return self
-        path, fix = Path(os.path.realpath(self.name)), None
+        path, fix = real_path(self.name), None
         try:
             if path.read_bytes() == self._encoded(self.original):
                 write_atomically(path, self.content)
