@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.migrate.jobs import list_job, map_job, migrated, role
+from tfgen.config import Configs
 from tfgen.documents import Source, parse
 from tfgen.migrate.files import migrate_source
 from tfgen.migrate.objects import Migration
@@ -19,7 +20,7 @@ each_case = pytest.mark.parametrize("case", CASES, ids=lambda path: path.parent.
 
 def edited(text, to="v1"):
     source = Source("input", text)
-    return migrate_source(source, parse(source), Migration(to), validate=False)
+    return migrate_source(source, parse(source), Migration(to), validate=False, configs=Configs())
 
 
 @pytest.mark.golden

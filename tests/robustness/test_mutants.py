@@ -77,11 +77,12 @@ def assert_sound(command, outcome):
 def _ours(command, text):
     if command.startswith(WRITES_CHECKED):
         return text
-    # A job file must not get past a plugin, but is none of `migrate`'s business.
-    kinds = () if command.startswith("migrate") else ("TFJobGenerator",)
     documents = parse(Source("output", text))
+    if command.startswith("migrate"):  # it passes other kinds on as they are
+        return to_yaml([each.data for each in documents if each.kind == "TFJob"])
+    # A job file must not get past a plugin.
     return to_yaml(
-        [each.data for each in documents if is_operator_job(each.data) or each.kind in kinds]
+        [d.data for d in documents if is_operator_job(d.data) or d.kind == "TFJobGenerator"]
     )
 
 
