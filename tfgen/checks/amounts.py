@@ -1,14 +1,36 @@
 """How much of a resource a container asks for."""
 
+from collections.abc import Callable
 from decimal import Decimal
 
 from tfgen.checks.fields import Field
 from tfgen.checks.schema.formats import parse_quantity
-from tfgen.checks.views import Container
+from tfgen.checks.views import Container, Pod
+
+Amounts = dict[str, Decimal]
 
 
 def amount_of(field: Field) -> Decimal:
     return parse_quantity(field.value) or Decimal(0)
+
+
+def amounts_in(field: Field) -> Amounts:
+    """A map from resources to quantities."""
+    parsed = {each.key: parse_quantity(str(each.value)) for each in field}
+    return {name: amount for name, amount in parsed.items() if amount is not None}
+
+
+def peak_amounts(pod: Pod, of_container: Callable[[Container], Amounts]) -> Amounts:
+    """Sidecars stay while the containers after them run; other init containers run alone."""
+    peak: Amounts = {}
+    running: Amounts = {}
+    for container in pod.all_containers:
+        for name, amount in of_container(container).items():
+            needed = running.get(name, 0) + amount
+            peak[name] = max(peak.get(name, needed), needed)
+            if not container.is_init or container["restartPolicy"].value == "Always":
+                running[name] = needed
+    return peak
 
 
 def gpu_count(container: Container) -> int:

@@ -72,10 +72,9 @@ def _add_facts(neighbours: Neighbours, facts: Sequence[Document]) -> None:
 def _findings(target: Target) -> list[Finding]:
     faults = list(target.faults)
     if target.schema is not None and target.view is not None:
-        for name, subject in subjects(target.schema, target.view):
-            faults += apply_rules(name, subject)
-    for name, part in target.parts:
-        faults += apply_rules(name, part)
+        faults += apply_rules(target.view.raw, subjects(target.schema, target.view))
+    if target.parts:
+        faults += apply_rules(target.document.data, target.parts)
     found = [*target.reading_faults, *merge_roles(faults)]
     return [with_placeholders(finding, target.stand_ins) for finding in found]
 

@@ -1,12 +1,13 @@
 """What a container runs, and the paths that it is told to use."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 from posixpath import join, normpath
 from typing import NamedTuple
 
 from tfgen.checks.fields import Field
-from tfgen.workloads.commands import installer_length
+from tfgen.checks.views import Container
 
 SHELLS = ("sh", "bash", "dash", "ash", "zsh")
 PYTHON = re.compile(r"python[\d.]*")
@@ -28,19 +29,15 @@ def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
-def words_of(container: Field) -> list[Field]:
-    return [*container["command"], *container["args"]]
-
-
-def command_line(container: Field) -> str:
+def command_line(container: Container) -> str:
     """The command and its arguments as one text, with `$?` for an argument that is not known."""
-    program, *rest = words_of(container) or [container["command"]]
+    program, *rest = container.words or [container["command"]]
     return " ".join([program.text, *("$?" if word.is_unknown else word.text for word in rest)])
 
 
-def word_with(container: Field, text: str) -> Field:
+def word_with(container: Container, text: str) -> Field:
     """The item of the command or its arguments that holds the text; else the command."""
-    known = (word for word in words_of(container) if not word.is_unknown)
+    known = (word for word in container.words if not word.is_unknown)
     return next((word for word in known if text in word.text), container["command"])
 
 
@@ -49,26 +46,15 @@ def option(line: str, names: str) -> re.Match[str] | None:
     return re.search(rf"""(?<!\S)(?P<name>{names})[= ]+["']?(?P<value>[^\s"']+)""", line)
 
 
-def own_command(container: Field) -> list[Field]:
-    """The user's own words, without the installer of `code.requirements`."""
-    return list(container["command"])[installer_length(container["command"].raw) :]
-
-
-def own_words(container: Field) -> list[Field]:
-    """The user's command with its arguments; nothing if the image's entrypoint decides."""
-    command = own_command(container)
-    return [*command, *container["args"]] if command else []
-
-
 def program_name(word: str) -> str:
     return word.rpartition("/")[2]
 
 
-def shell_script(container: Field) -> list[Field] | None:
+def shell_script(container: Container) -> list[Field] | None:
     """The script of `sh -c` and the words after it; None for any other command."""
-    words = own_words(container)
-    if not words or program_name(words.pop(0).text) not in SHELLS:
+    if not container.own_words or program_name(container.own_words[0].text) not in SHELLS:
         return None
+    words = container.own_words[1:]
     has_script = False
     while words and re.fullmatch(r"[-+][\w-]+", option := words[0].text):
         letters = "" if option.startswith("--") else option
@@ -77,13 +63,13 @@ def shell_script(container: Field) -> list[Field] | None:
     return words if has_script else None
 
 
-def script_file(container: Field) -> NamedPath | None:
+def script_file(container: Container) -> NamedPath | None:
     """The file that the container runs first. Its `name` is the interpreter, if there is one."""
     if script := shell_script(container):
         match = _PLAIN_SCRIPT.match(script[0].text)
         words = [(text, script[0]) for text in (match[1].split() if match else ())]
     else:
-        known = takewhile(lambda word: not word.is_unknown, own_words(container)[:3])
+        known = takewhile(lambda word: not word.is_unknown, container.own_words[:3])
         words = [(each.text, each) for each in known]
     interpreter = ""
     if words and (name := program_name(words[0][0])) and (name in SHELLS or PYTHON.fullmatch(name)):
@@ -95,10 +81,11 @@ def script_file(container: Field) -> NamedPath | None:
     return NamedPath(interpreter, path, words[0][1]) if path.startswith("/") else None
 
 
-def named_paths(container: Field) -> list[NamedPath]:
+@lru_cache(maxsize=8)  # several rules ask, for each role of the job at hand
+def named_paths(container: Container) -> list[NamedPath]:
     """The values of flags and variables that are absolute paths."""
     found, flag = [], ""
-    for word in words_of(container):
+    for word in container.words:
         text = word.raw if isinstance(word.raw, str) else ""
         if "/" in text:
             pairs = _FLAG_WITH_PATH.findall(f"{flag} {text}")
@@ -106,6 +93,10 @@ def named_paths(container: Field) -> list[NamedPath]:
         flag = text if text.startswith("-") and "=" not in text and " " not in text else ""
     for variable in container["env"]:
         value = variable["value"]
-        if isinstance(value.raw, str) and re.fullmatch(_PATH, value.raw):
+        if (
+            isinstance(value.raw, str)
+            and value.raw.startswith("/")
+            and re.fullmatch(_PATH, value.raw)
+        ):
             found.append(NamedPath(variable["name"].text, normpath(value.raw), value))
     return found

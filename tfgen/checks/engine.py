@@ -1,7 +1,8 @@
 """Declares rules, and runs those that are about a subject."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from tfgen.checks.fields import Fault, Undecided
@@ -15,9 +16,11 @@ class Entry(NamedTuple):
     rule: Rule
     check: Callable[[Any], Faults]
     needs: frozenset[str]
+    mentions: frozenset[str]
 
 
 RULES_BY_SUBJECT: dict[str, list[Entry]] = defaultdict(list)
+_ALL_MENTIONS: set[str] = set()
 
 
 def rule(
@@ -26,6 +29,7 @@ def rule(
     *,
     on: str | tuple[str, ...],
     needs: tuple[str, ...] = (),
+    mentions: tuple[str, ...] = (),
     reason: str,
     fix: str,
 ) -> Callable[[Check], Check]:
@@ -39,33 +43,56 @@ def rule(
     - a part of a workflow or an experiment: `Host`, `Workflow`, `WorkflowStep`,
       `StepConditions` or `Trial`; or the whole object, as `ArgoObject` or `Experiment`.
 
-    With `needs`, it is called only if the subject has one of these fields, which saves time.
+    Two options save time. With `needs`, it is called only if the subject has one of these fields.
+    With `mentions`, only if a key or a value anywhere in the object contains one of these texts,
+    in any letter case.
     """
     declare_rule(id, severity, reason=reason, fix=fix)
-    return extends(id, on=on, needs=needs)
+    return extends(id, on=on, needs=needs, mentions=mentions)
 
 
 def extends(
-    id: str, *, on: str | tuple[str, ...], needs: tuple[str, ...] = ()
+    id: str,
+    *,
+    on: str | tuple[str, ...],
+    needs: tuple[str, ...] = (),
+    mentions: tuple[str, ...] = (),
 ) -> Callable[[Check], Check]:
     """Adds a function to a rule that is declared already, for another type of subject."""
 
     def register(check: Check) -> Check:
+        texts = frozenset(map(str.lower, mentions))
         for subject in (on,) if isinstance(on, str) else on:
-            RULES_BY_SUBJECT[subject].append(Entry(DECLARED_RULES[id], check, frozenset(needs)))
+            RULES_BY_SUBJECT[subject].append(
+                Entry(DECLARED_RULES[id], check, frozenset(needs), texts)
+            )
+        _ALL_MENTIONS.update(texts)
+        _rules_for.cache_clear()
         return check
 
     return register
 
 
-def apply_rules(on: str, subject: Any) -> list[tuple[Rule, Fault]]:
-    found = []
-    for declared, check, needs in RULES_BY_SUBJECT.get(on, ()):
-        if needs and subject.raw.keys().isdisjoint(needs):
-            continue
-        try:
-            for fault in check(subject):
-                found.append((declared, fault))
-        except Undecided:
-            continue
+@lru_cache(maxsize=64)
+def _rules_for(mentioned: frozenset[str]) -> dict[str, list[Entry]]:
+    return {
+        on: [each for each in entries if not each.mentions or each.mentions & mentioned]
+        for on, entries in RULES_BY_SUBJECT.items()
+    }
+
+
+def apply_rules(whole: object, subjects: Iterable[tuple[str, Any]]) -> list[tuple[Rule, Fault]]:
+    """`whole` is an object's data, and each of its subjects comes after the name of its type."""
+    # Each key and value once, since the roles of a job repeat most of them.
+    text, found = " ".join({*str(whole).lower().split("'")}), []
+    rules = _rules_for(frozenset([each for each in _ALL_MENTIONS if each in text]))
+    for on, subject in subjects:
+        for declared, check, needs, _ in rules.get(on, ()):
+            if needs and needs.isdisjoint(subject.raw):
+                continue
+            try:
+                for fault in check(subject):
+                    found.append((declared, fault))
+            except Undecided:
+                continue
     return found

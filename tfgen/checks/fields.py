@@ -1,8 +1,9 @@
 """A value together with its place in a document, which is what rules read."""
 
 import copy
+import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tfgen.documents import Document, dig
 from tfgen.findings import Edit, FieldPath
@@ -12,6 +13,22 @@ UNKNOWN: Any = object()
 
 View = TypeVar("View", bound="Field")
 _blank = object.__new__
+
+if TYPE_CHECKING or sys.version_info >= (3, 12):
+    from functools import cached_property as cached_property
+else:
+
+    class cached_property:
+        """Python 3.11's own takes a lock, which costs more than most of what it caches here."""
+
+        def __init__(self, compute):
+            self._compute = compute
+
+        def __get__(self, view, owner=None):
+            if view is None:
+                return self
+            value = view.__dict__[self._compute.__name__] = self._compute(view)
+            return value
 
 
 class Undecided(Exception):

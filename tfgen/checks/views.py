@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
-from tfgen.checks.fields import Field, Root
+from tfgen.checks.fields import Field, Root, cached_property
 from tfgen.documents import Document, dig
 from tfgen.findings import FieldPath
+from tfgen.workloads.commands import installer_length
 from tfgen.workloads.kinds import ReplicaLayout, replica_layout
 
 Answer = TypeVar("Answer")
@@ -121,6 +121,20 @@ class Container(Field):
     def is_init(self) -> bool:
         return self.parent is not None and self.parent.key == "initContainers"
 
+    @cached_property
+    def words(self) -> list[Field]:
+        """The command and its arguments. Arguments that are not known count as one word."""
+        args = self["args"]
+        return self["command"].children(Field) + (
+            [args] if args.is_unknown else args.children(Field)
+        )
+
+    @cached_property
+    def own_words(self) -> list[Field]:
+        """Without the installer of `code.requirements`; none if the image's entrypoint runs."""
+        command = self["command"]
+        return self.words[installer_length(command.raw) :] if command else []
+
     def variable(self, name: str) -> Field | None:
         return next((entry for entry in self["env"] if entry["name"].raw == name), None)
 
@@ -128,7 +142,8 @@ class Container(Field):
     def amounts(self) -> dict[str, Field]:
         """By resource, the limit or else the request."""
         resources = self["resources"]
-        return {entry.key: entry for entry in (*resources["requests"], *resources["limits"])}
+        entries = resources["requests"].children(Field) + resources["limits"].children(Field)
+        return {entry.key: entry for entry in entries}
 
 
 class Pod(Field):
@@ -168,6 +183,7 @@ class Pod(Field):
     def container(self, name: str) -> Container | None:
         return next((each for each in self.containers if each["name"].value == name), None)
 
+    @cached_property
     def mounted_names(self) -> list[Field]:
         """The `name` of each mount and each device of each container."""
         return [
@@ -304,7 +320,7 @@ class Job(Manifest):
         """The roles that can decide success, by precedence: the leaders, then the workers."""
         return self.layout.roles[: self.layout.roles.index("Worker") + 1]
 
-    @property
+    @cached_property
     def deciding_role(self) -> Role | None:
         """The role whose exit makes the job succeed."""
         roles = map(self.role, self.deciding_names)

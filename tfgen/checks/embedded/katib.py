@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from posixpath import dirname, normpath
 
-from tfgen.checks.commands import words_of
 from tfgen.checks.embedded.manifest import EmbeddedManifest
 from tfgen.checks.embedded.placeholders import StandIn, tag_of
 from tfgen.checks.embedded.sites import Site
 from tfgen.checks.embedded.workflow import by_name
 from tfgen.checks.fields import Field, Place, Root
 from tfgen.checks.schema.katib import API_VERSION
-from tfgen.checks.views import Manifest
+from tfgen.checks.views import Container, Manifest
 from tfgen.documents import Document, Object, dig
 from tfgen.findings import FieldPath
 from tfgen.workloads.kinds import OPERATOR_LABEL, replica_specs
@@ -113,12 +112,13 @@ class Trial:
         ]
 
     @property
-    def primary_containers(self) -> list[Field]:
+    def primary_containers(self) -> list[Container]:
         """For a TrainJob this is its `trainer`, which has a container's command and arguments."""
         name = dig(self.template, "primaryContainerName")
         if self.job.kind == "TrainJob":
-            return [Root(self.job)["spec"]["trainer"]] if name == "node" else []
-        containers = (each for pod in self.primary_pods for each in pod["containers"])
+            spec = Root(self.job)["spec"]
+            return [Container(spec["trainer"].raw, spec, "trainer")] if name == "node" else []
+        containers = (c for pod in self.primary_pods for c in pod["containers"].children(Container))
         return [each for each in containers if each["name"].value == name]
 
     @property
@@ -126,7 +126,7 @@ class Trial:
         return str(self._of_collector("collector", "kind") or "StdOut")
 
     @property
-    def wrapped_containers(self) -> list[Field]:
+    def wrapped_containers(self) -> list[Container]:
         """Those whose command and arguments Katib joins, unquoted, into one `sh -c` line."""
         return self.primary_containers if self.collector in _DEFAULT_PATHS else []
 
@@ -140,7 +140,7 @@ class Trial:
     def shell_words(self) -> Iterator[FieldPath]:
         """Commands and arguments that only make sense to a shell, and that Katib gives to one."""
         for container in self.wrapped_containers:
-            yield from (w.path for w in words_of(container) if _SHELL_SYNTAX.search(w.text))
+            yield from (w.path for w in container.words if _SHELL_SYNTAX.search(w.text))
 
     def at(self, *path: str | int) -> Place:
         """A field of `trialTemplate`."""

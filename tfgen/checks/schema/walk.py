@@ -17,7 +17,7 @@ def subjects(schema: Schema, root: Manifest) -> list[tuple[str, Field]]:
     for name, field in found:  # grows as it is read
         children = _object_fields(schema, name)
         for key, value in field.raw.items() if children else ():
-            if key not in children or not isinstance(value, dict | list):
+            if key not in children or not isinstance(value, (dict, list)):
                 continue
             definition, is_collection = children[key]
             if is_collection:
@@ -26,11 +26,12 @@ def subjects(schema: Schema, root: Manifest) -> list[tuple[str, Field]]:
             else:
                 found.append((definition, _object(field, key, definition)))
     roles = [field for name, field in found if name in _ROLE_DEFINITIONS]
+    role_names = [f"{name}.role" for name in (*root.groups, schema.root)]
     return [
-        *((group, root) for group in root.groups),
+        *[(group, root) for group in root.groups],
         # A rule for a whole claim is not for the template of one.
-        *(each for each in found if each[1] is root or each[0] != "PersistentVolumeClaim"),
-        *((f"{name}.role", role) for role in roles for name in (*root.groups, schema.root)),
+        *[each for each in found if each[0] != "PersistentVolumeClaim" or each[1] is root],
+        *[(name, role) for role in roles for name in role_names],
     ]
 
 
@@ -38,6 +39,8 @@ def subjects(schema: Schema, root: Manifest) -> list[tuple[str, Field]]:
 def _items(collection: Field, definition: str) -> Sequence[Field]:
     if definition in _ROLE_DEFINITIONS and (job := collection.enclosing(Job)) is not None:
         return job.roles
+    if collection.key == "containers" and isinstance(collection.parent, Pod):
+        return collection.parent.containers
     return collection.children(_VIEWS.get(definition, Field))
 
 

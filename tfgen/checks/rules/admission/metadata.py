@@ -130,6 +130,7 @@ def several_controllers(metadata: Field) -> Faults:
     "invalid-pod-metadata",
     "error",
     on="PodSpec",
+    mentions=("finalizers", "deletion-cost", "apparmor"),
     reason="The API server reads a pod's finalizers and some of its annotations, and refuses "
     "values that make no sense.",
     fix="Correct the value, or remove it.",

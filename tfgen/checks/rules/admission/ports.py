@@ -67,6 +67,7 @@ def _trainer_port_faults(trainer: Container, layout: ReplicaLayout) -> Faults:
     "host-port-conflict",
     "error",
     on="PodSpec",
+    mentions=("containerPort",),
     reason="A pod can hold a port of its node only once, and on the host network a container's "
     "port is the node's.",
     fix="Remove `hostPort`, or choose another port.",

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tfgen.checks.amounts import amount_of
+from tfgen.checks.amounts import Amounts, amount_of, amounts_in, peak_amounts
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.schema.formats import FORMATS, parse_quantity
@@ -29,9 +29,16 @@ def _entries(resources: Field) -> list[Field]:
     return list({entry.key: entry for entry in entries}.values())
 
 
+def _is_only_cpu_and_memory(resources: Field) -> bool:
+    """As in most jobs, which spares them the rules about other resources."""
+    sides = resources.raw.values()
+    return all(isinstance(side, dict) and side.keys() <= {"cpu", "memory"} for side in sides)
+
+
 def _pairs(resources: Field) -> list[tuple[Field, Field]]:
     """Each request with its limit, set or not, if both can be judged."""
-    pairs = ((request, resources["limits"][request.key]) for request in resources["requests"])
+    limits = resources["limits"]
+    pairs = ((request, limits[request.key]) for request in resources["requests"])
     return [
         (request, limit) for request, limit in pairs if not (request.is_unknown or limit.is_unknown)
     ]
@@ -63,7 +70,7 @@ def _page_size(name: str) -> Decimal:
 def unknown_resource(resources: Field) -> Faults:
     if not isinstance(resources.parent, Container | Pod):
         return  # before Kubernetes 1.29, a claim's size has the same type
-    for entry in _entries(resources):
+    for entry in () if _is_only_cpu_and_memory(resources) else _entries(resources):
         name = entry.key
         if not _is_resource_name(name):
             meant = _USUAL_MEANINGS.get(name.lower()) or closest(name, _STANDARD)
@@ -118,7 +125,7 @@ def request_above_limit(resources: Field) -> Faults:
     fix="Put the amount under `limits`; the request then follows.",
 )
 def request_needs_equal_limit(resources: Field) -> Faults:
-    for request, limit in _pairs(resources):
+    for request, limit in () if _is_only_cpu_and_memory(resources) else _pairs(resources):
         if not (_is_extended(request.key) or _page_size(request.key)):
             continue
         if not limit.is_set:
@@ -134,6 +141,7 @@ def request_needs_equal_limit(resources: Field) -> Faults:
     "huge-pages-alone",
     "error",
     on="ResourceRequirements",
+    mentions=("hugepages-",),
     reason="Huge pages are granted only beside CPU or memory.",
     fix="Also ask for `cpu` or `memory`.",
 )
@@ -156,7 +164,7 @@ def pod_resources_too_small(pod: Pod) -> Faults:
     if not (resources := pod["resources"]):
         return
     for whole in (*resources["requests"], *resources["limits"]):
-        needed = _peak_request(pod, whole.key)
+        needed = peak_amounts(pod, _requests).get(whole.key, Decimal(0))
         if whole.path[-2] == "limits":
             limits = (each["resources"]["limits"][whole.key] for each in pod.containers)
             needed = max([needed, *map(amount_of, limits)])
@@ -167,20 +175,10 @@ def pod_resources_too_small(pod: Pod) -> Faults:
             yield whole.fault(message)
 
 
-def _peak_request(pod: Pod, name: str) -> Decimal:
-    """Sidecars stay while the containers after them run; other init containers run alone."""
-    peak = running = Decimal(0)
-    for container in pod.all_containers:
-        request = _request(container, name)
-        peak = max(peak, running + request)
-        if not container.is_init or container["restartPolicy"].value == "Always":
-            running += request
-    return peak
-
-
-def _request(container: Container, name: str) -> Decimal:
-    request = container["resources"]["requests"][name]
-    return amount_of(request if request.is_set else container["resources"]["limits"][name])
+def _requests(container: Container) -> Amounts:
+    return amounts_in(container["resources"]["limits"]) | amounts_in(
+        container["resources"]["requests"]
+    )
 
 
 @rule(

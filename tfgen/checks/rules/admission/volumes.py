@@ -37,10 +37,12 @@ def mount_without_volume(pod: Pod) -> Faults:
     if role is not None and role.job.is_template:
         return  # a TrainJob may bring the volume
     volumes = [volume["name"].text for volume in pod["volumes"]]
-    volumes += [] if role is None else role.added_volumes
-    claims = pod.manifest["spec"]["volumeClaimTemplates"]  # a StatefulSet's
-    volumes += [claim["metadata"]["name"].text for claim in claims]
-    missing = {name.text: name for name in pod.mounted_names() if name.text not in volumes}
+    if role is None:
+        claims = pod.manifest["spec"]["volumeClaimTemplates"]  # a StatefulSet's
+        volumes += [claim["metadata"]["name"].text for claim in claims]
+    else:
+        volumes += role.added_volumes
+    missing = {name.text: name for name in pod.mounted_names if name.text not in volumes}
     if missing and not volumes:
         yield next(iter(missing.values())).fault(f"the pod has no volume {listed(missing)}")
         return

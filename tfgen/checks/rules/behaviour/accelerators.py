@@ -4,7 +4,6 @@ import re
 
 from tfgen import tpu
 from tfgen.checks.amounts import amount_of, gpu_count, has_device
-from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.placement import EXCLUSIVE, QUEUE_LABEL
@@ -31,6 +30,7 @@ _RETIRED = {
     "retired-resource",
     "error",
     on="Container",
+    mentions=("gpu", "tpu"),
     reason="No node offers `cloud-tpus.google.com/*` or `alpha.kubernetes.io/nvidia-gpu` any more, "
     "so the pod stays Pending.",
     fix="Use `google.com/tpu` or `nvidia.com/gpu`.",
@@ -46,6 +46,7 @@ def retired_resource(container: Container) -> Faults:
     "misspelt-gpu",
     "warning",
     on="Container",
+    mentions=("gpu",),
     reason="Any name with a domain is admitted as a resource; the pod then waits for a node "
     "with it.",
     fix="Write `nvidia.com/gpu`.",
@@ -60,6 +61,7 @@ def misspelt_gpu(container: Container) -> Faults:
     "gpu-image-without-gpu",
     "warning",
     on="Job",
+    mentions=("gpu", "cuda", "nvcr.io"),
     reason="A pod that asks for no GPU may land on a node without one, and train on the CPU.",
     fix="Add `nvidia.com/gpu` to `resources.limits` (`gpu: 1` in a job file), or use a CPU image.",
 )
@@ -76,6 +78,7 @@ def gpu_image_without_gpu(job: Job) -> Faults:
     "cpu-image-with-gpu",
     "warning",
     on="Job.role",
+    mentions=("gpu",),
     reason="An image without CUDA's libraries trains on the CPU, while its pod holds the GPU.",
     fix="Use the image's GPU build, or ask for no `nvidia.com/gpu`.",
 )
@@ -85,7 +88,7 @@ def cpu_image_with_gpu(role: Role) -> Faults:
         return
     image = trainer["image"]
     # pip can bring CUDA along, as `tensorflow[and-cuda]` does.
-    if _GPU_IMAGE.search(image.text) or "cuda" in str([w.raw for w in words_of(trainer)]):
+    if _GPU_IMAGE.search(image.text) or "cuda" in str([w.raw for w in trainer.words]):
         return
     message = f"the pod asks for a GPU, and {quoted(image.text)} is built for CPUs"
     if stock := _STOCK_TENSORFLOW.fullmatch(image.text):
@@ -98,6 +101,7 @@ def cpu_image_with_gpu(role: Role) -> Faults:
     "small-shared-memory",
     "warning",
     on="Job.role",
+    mentions=("gpu",),
     reason="NCCL passes data between a pod's GPUs through /dev/shm, which holds 64 MB by default.",
     fix="Mount an `emptyDir` volume with `medium: Memory` at `/dev/shm`.",
 )
@@ -138,6 +142,7 @@ def _slice_of(role: Role) -> tuple[str, str]:
     "tpu-without-slice",
     "warning",
     on="Job.role",
+    mentions=("tpu",),
     reason="GKE places a TPU pod by two node labels: the kind of chip and the slice's topology.",
     fix=f"Set `{_ACCELERATOR_LABEL}` and `{_TOPOLOGY_LABEL}` in `nodeSelector`.",
 )
@@ -159,6 +164,7 @@ def tpu_without_slice(role: Role) -> Faults:
     "tpu-slice-mismatch",
     "error",
     on="Job.role",
+    mentions=("tpu",),
     reason="A TPU slice starts only with one pod on each of its hosts, each taking all of that "
     "host's chips.",
     fix="Make the replicas and the chips fit the topology.",
@@ -193,6 +199,7 @@ def _pods_on_slice(role: Role) -> int:
     "tpu-slice-can-split",
     "warning",
     on="Job.role",
+    mentions=("tpu",),
     reason="The scheduler places pods one by one, so two waiting jobs can each get some hosts of "
     "one slice, and then neither starts.",
     fix="Add a pod anti-affinity to other jobs on `cloud.google.com/gke-nodepool`, as `tpu` in a "
@@ -216,6 +223,7 @@ def tpu_slice_can_split(role: Role) -> Faults:
     "several-tpu-slices",
     "warning",
     on="Job.role",
+    mentions=("tpu",),
     reason="A role with more replicas than its slice has hosts takes several slices, which are not "
     "connected.",
     fix="Run one replica for each host, or choose a larger topology.",

@@ -34,6 +34,7 @@ def _spot_label(role: Role) -> Field | None:
     "spot-without-retries",
     "warning",
     on="ReplicaJob",
+    mentions=("spot", "preemptible"),
     reason="Spot nodes are taken away at any time, and under `Never` a lost pod fails the job.",
     fix="Set `run.retries` in a job file, or `restartPolicy: OnFailure` and a `backoffLimit`.",
 )
@@ -51,6 +52,7 @@ def spot_without_retries(job: Job) -> Faults:
     "eviction-fails-job",
     "warning",
     on="TFJob",
+    mentions=("spot", "preemptible"),
     reason="The operator counts a running pod that is being deleted as failed, whatever its "
     "restart policy. Spot handlers, drains and preemption all delete running pods.",
     fix="Use `--api jobset`, which survives an eviction, or `tfgen submit --wait`, which starts "
@@ -86,6 +88,7 @@ def _is_on_gke(pod: Pod) -> bool:
     "warning",
     on="Container",
     needs=("resources",),
+    mentions=("nvidia.com/",),
     reason="GKE's device plugin offers MIG partitions and shared GPUs as `nvidia.com/gpu`, so a "
     "pod that asks for another name stays Pending.",
     fix="Ask for `nvidia.com/gpu`, and choose the kind by a node label.",

@@ -2,15 +2,7 @@
 
 import re
 
-from tfgen.checks.commands import (
-    PYTHON,
-    SHELLS,
-    own_command,
-    own_words,
-    program_name,
-    shell_script,
-    words_of,
-)
+from tfgen.checks.commands import PYTHON, SHELLS, program_name, shell_script
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.views import Container, Role
 from tfgen.phrases import did_you_mean, quoted
@@ -19,7 +11,9 @@ from tfgen.spelling import corrected_value
 _SHELL_OPERATORS = ("&&", "||", "2>&1", ">>")
 # A path may have a space in it, but not before a flag or another path, or after an interpreter.
 _SEVERAL_WORDS = re.compile(r"[^\s/\\]+\s+\S|\S+\s+[-/]|\S*/(python[\d.]*|bash|sh)\s+\S")
+_SHELL_WORD = re.compile(r"(cd|source|export|\.)$|\w+=")
 _INTERPRETER = re.compile(r"(\S*/)?(python[\d.]*|bash|sh)")
+_WRONG_WAY_TO_PYTHON = re.compile(r"(\S*python[\d.]* -m|(\S*/)?(ba)?sh) [\w./-]+\.py(?!\S)")
 _STOCK_IMAGE = re.compile(
     r"(docker\.io/)?(library/)?(tensorflow/tensorflow|pytorch/pytorch|python|ubuntu)([:@]|$)"
 )
@@ -35,7 +29,7 @@ _USE_A_SHELL = "Write `command: [sh, -c]`, with the whole line as the one item o
     fix="Make each word an item, or start the list with `sh`, `-c`.",
 )
 def command_not_split(container: Container) -> Faults:
-    program = next(iter(own_command(container)), None)
+    program = next(iter(container.own_words), None)
     if program is not None and _SEVERAL_WORDS.match(program.text):
         yield program.fault(f"there is no program named {quoted(program.text)}")
 
@@ -50,10 +44,10 @@ def command_not_split(container: Container) -> Faults:
     fix="Start `command` with the program, as in `[python, train.py]`.",
 )
 def invalid_command(container: Container) -> Faults:
-    words = own_words(container)
+    words = container.own_words
     if not words or _SEVERAL_WORDS.match(program := words[0].text):
         return
-    if re.match(r"(cd|source|export|\.)$|\w+=", program):
+    if _SHELL_WORD.match(program):
         yield words[0].fault(f"only a shell understands {quoted(program)}", _USE_A_SHELL)
     elif program.startswith("-"):
         fix = "Move the flags to `args`: `command` replaces the image's entrypoint."
@@ -88,13 +82,13 @@ def _script_problem(program: str, script: str) -> tuple[str, str] | None:
 def no_program(role: Role) -> Faults:
     if (trainer := role.trainer) is None or trainer["stdin"]:
         return
-    if words := own_words(trainer):
-        program, start = words[0].text, " ".join(word.text for word in words[:3])
+    if words := trainer.own_words:
+        program, start = words[0].text, " ".join([word.text for word in words[:3]])
         if len(words) == 1 and _INTERPRETER.fullmatch(program):
             yield words[0].fault(f"the `command` gives {quoted(program)} no script to run")
-        elif re.fullmatch(r"[\w-]+\.py", program):
+        elif program.endswith(".py") and not {" ", "/"} & {*program}:
             yield words[0].fault(f"the `command` {quoted(program)} is sought only in PATH")
-        elif wrong := re.match(r"(\S*python[\d.]* -m|(\S*/)?(ba)?sh) [\w./-]+\.py(?!\S)", start):
+        elif wrong := _WRONG_WAY_TO_PYTHON.match(start):
             yield words[0].fault(f"the `command` {quoted(wrong[0])} does not run a Python file")
     elif _STOCK_IMAGE.match(image := trainer["image"].text) and role.job.kind != "TrainJob":
         first = next(iter(trainer["args"]), None)
@@ -126,7 +120,7 @@ def shell_ignores_arguments(container: Container) -> Faults:
         yield rest[0].fault(message)
 
 
-@extends("shell-ignores-arguments", on="Container", needs=("command",))
+@extends("shell-ignores-arguments", on="Container", needs=("command",), mentions=(r"\n",))
 def flags_on_their_own_line(container: Container) -> Faults:
     for script in (shell_script(container) or [])[:1]:
         # Here-documents, quoted text and arrays may hold such lines.
@@ -146,7 +140,7 @@ def flags_on_their_own_line(container: Container) -> Faults:
     fix="Write `--flag=value`, and `$(NAME)` for a variable of the container.",
 )
 def needs_a_shell(container: Container) -> Faults:
-    words = [word for word in own_words(container) or container["args"] if not word.is_unknown]
+    words = [word for word in container.own_words or container["args"] if not word.is_unknown]
     if not re.search("""[ $&|>"']""", "".join(word.text for word in words)):
         return
     # The image's entrypoint may be a shell, unless it is given flags.
@@ -174,6 +168,7 @@ def needs_a_shell(container: Container) -> Faults:
     "warning",
     on="Container",
     needs=("env",),
+    mentions=("$(",),
     reason="`$(NAME)` in a variable is replaced only if NAME comes earlier in `env`. The image's "
     "own variables are not seen.",
     fix="Move the variable that it reads above it.",
@@ -193,10 +188,10 @@ def variable_not_expanded(container: Container) -> Faults:
                 yield value.fault(f"{quoted(name)} is set after the variable that reads it")
 
 
-@extends("variable-not-expanded", on="Container", needs=("env",))
+@extends("variable-not-expanded", on="Container", needs=("env",), mentions=("$(",))
 def misspelt_variable(container: Container) -> Faults:
     """A controller or a webhook may add variables, so only a near miss counts."""
-    for word in words_of(container):
+    for word in container.words:
         if not isinstance(word.raw, str) or "$(" not in word.raw or container["envFrom"]:
             continue
         names = [variable["name"].text for variable in container["env"]]

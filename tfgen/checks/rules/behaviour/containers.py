@@ -1,6 +1,7 @@
 """Containers that will not start, or will not last."""
 
 import re
+from functools import lru_cache
 
 from tfgen.checks.amounts import amount_of
 from tfgen.checks.engine import Faults, rule
@@ -28,6 +29,12 @@ def _is_placeholder(image: str) -> bool:
     )
 
 
+@lru_cache(maxsize=64)
+def _is_unfilled(image: str) -> bool:
+    is_malformed = not _IMAGE.fullmatch(image)
+    return bool(_UNFILLED_PART.search(image)) or (is_malformed and _is_placeholder(image))
+
+
 @rule(
     "invalid-image",
     "error",
@@ -51,8 +58,7 @@ def invalid_image(container: Container) -> Faults:
 )
 def image_placeholder(container: Container) -> Faults:
     image = container["image"]
-    is_malformed = not _IMAGE.fullmatch(image.text)
-    if _UNFILLED_PART.search(image.text) or (is_malformed and _is_placeholder(image.text)):
+    if _is_unfilled(image.text):
         yield image.fault(f"the image {quoted(image.text)} is still to be filled in")
 
 

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import quoted
@@ -26,6 +25,7 @@ _FABRICS = (
     "fabric-not-requested",
     "warning",
     on="Job",
+    mentions=("FI_", "NCCL_"),
     reason="A pod sees an EFA or InfiniBand adapter only if it asks for the device. Without it "
     "NCCL fails, or falls back to slow TCP.",
     fix="Add the device to `resources.limits`.",
@@ -35,7 +35,7 @@ def fabric_not_requested(job: Job) -> Faults:
     for trainer in trainers if job.is_distributed else ():
         if not re.search("FI_|NCCL_", str(trainer.raw)):
             continue
-        settings = [(word, word.raw) for word in words_of(trainer)]
+        settings = [(word, word.raw) for word in trainer.words]
         settings += [(v["value"], f"{v['name'].raw}={v['value'].raw}") for v in trainer["env"]]
         for fabric in _FABRICS:
             for field, text in settings:

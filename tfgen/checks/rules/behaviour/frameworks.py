@@ -2,7 +2,6 @@
 
 import re
 
-from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import quoted
@@ -21,6 +20,7 @@ def runs_tensorflow_1(role: Role) -> bool:
     "wrong-framework",
     "warning",
     on="TFJob.role",
+    mentions=("torch",),
     reason="A TFJob's pods get only TF_CONFIG. torchrun finds no rank or address there, so each "
     "pod trains alone or waits for ever.",
     fix="Set `framework: pytorch` in the job file, or write a PyTorchJob.",
@@ -28,7 +28,7 @@ def runs_tensorflow_1(role: Role) -> bool:
 def wrong_framework(role: Role) -> Faults:
     if role.trainer is None:
         return
-    for word in words_of(role.trainer):
+    for word in role.trainer.words:
         if not word.is_unknown and (found := _PYTORCH_LAUNCHER.search(word.text)):
             yield word.fault(f"{quoted(found[0])} starts PyTorch, and this is a TensorFlow job")
             return
@@ -38,6 +38,7 @@ def wrong_framework(role: Role) -> Faults:
     "dynamic-workers-unconnected",
     "warning",
     on="TFJob",
+    mentions=("enableDynamicWorker",),
     reason="With `enableDynamicWorker`, each worker's TF_CONFIG lists only itself and the "
     "parameter servers. Only TensorFlow 1's asynchronous training works with that.",
     fix="Remove `enableDynamicWorker` (`run.dynamicWorkers` in a job file).",

@@ -24,6 +24,7 @@ def _manager(job: Job) -> str | None:
     "gitops-ttl",
     "warning",
     on=("OperatorJob", "JobSet"),
+    mentions=("ttlSecondsAfterFinished",),
     reason="The TTL deletes the finished job, the GitOps server finds it missing, and the next "
     "sync trains again.",
     fix="Remove the TTL. Give each run a name of its own, and let pruning delete the last one.",
@@ -39,6 +40,7 @@ def gitops_ttl(job: Job) -> Faults:
     "gitops-generate-name",
     "error",
     on="Job",
+    mentions=("generateName",),
     reason="Argo CD and Flux apply objects, and applying needs a name.",
     fix="Use `metadata.name`, or make the job an Argo CD hook.",
 )

@@ -133,6 +133,7 @@ def _values_on_jobs(use: _Use) -> set[Any]:
     "operator-label-replaced",
     "warning",
     on="OperatorJob.role",
+    mentions=("training.kubeflow.org/",),
     reason="The operator labels each pod with its job, role and index, over the template's labels.",
     fix="Remove the label, or use a key of your own.",
 )

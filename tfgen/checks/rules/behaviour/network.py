@@ -2,10 +2,9 @@
 
 import re
 
-from tfgen.checks.commands import words_of
-from tfgen.checks.engine import Faults, rule
+from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
-from tfgen.checks.views import Container, Role
+from tfgen.checks.views import Container, Job, Role
 from tfgen.phrases import did_you_mean, quoted
 
 _INJECT = "sidecar.istio.io/inject"
@@ -17,6 +16,7 @@ _OTHER_PORTS = (22, 6006, 8431, 8470, 8471)
     "tf-config-replaced",
     "warning",
     on="TFJob.role",
+    mentions=("TF_CONFIG",),
     reason="In a job of several pods the operator appends its own TF_CONFIG, which wins.",
     fix="Remove the variable, and pass your own settings under another name.",
 )
@@ -30,6 +30,7 @@ def tf_config_replaced(role: Role) -> Faults:
     "tf-config-not-set",
     "warning",
     on="TFJob.role",
+    mentions=("TF_CONFIG",),
     reason="The operator sets TF_CONFIG only in a job of several pods, only in the `tensorflow` "
     "container, and after its other variables. Elsewhere `$(TF_CONFIG)` stays as it is written.",
     fix="Read the variable in the program, and allow for its absence.",
@@ -40,7 +41,7 @@ def tf_config_not_set(role: Role) -> Faults:
             continue
         if container.variable("TF_CONFIG") is not None:
             continue
-        words = words_of(container)
+        words = container.words
         uses = [*words, *(variable["value"] for variable in container["env"])]
         if not role.job.is_distributed:
             cause = "a job of one pod gets no TF_CONFIG"
@@ -57,6 +58,7 @@ def tf_config_not_set(role: Role) -> Faults:
     "port-not-tcp",
     "warning",
     on="OperatorJob.role",
+    mentions=("containerPort",),
     reason="A job's replicas talk over TCP, and the operator makes each Service TCP "
     "whatever the port says.",
     fix="Remove `protocol`.",
@@ -72,6 +74,7 @@ def port_not_tcp(role: Role) -> Faults:
     "port-not-used",
     "warning",
     on="OperatorJob.role",
+    mentions=("containerPort",),
     reason="The replicas are told only the port that has the kind's name for it, such as "
     "`tfjob-port` or `pytorchjob-port`. Without one, they are told the default.",
     fix="If the replicas should talk on this port, give it that name.",
@@ -116,6 +119,7 @@ def unknown_port_name(action: Field) -> Faults:
     "no-cluster-dns",
     "warning",
     on="Job.role",
+    mentions=("hostNetwork", "dnsPolicy"),
     reason="Replicas find each other by Service names. A pod on the host network, or with "
     "`dnsPolicy: Default`, asks the node's resolver, which does not know them.",
     fix="Set `dnsPolicy: ClusterFirstWithHostNet`.",
@@ -132,17 +136,22 @@ def no_cluster_dns(role: Role) -> Faults:
     "istio-sidecar",
     "warning",
     on="Job.role",
+    mentions=(_INJECT,),
     reason="Istio's proxy intercepts the replicas' traffic and never exits, so the pod never ends.",
     fix=f'Give the pod template the label or annotation `{_INJECT}: "false"`.',
 )
 def istio_sidecar(role: Role) -> Faults:
-    job, choice = role.job, role.pod.marked(_INJECT)
-    if choice.text.lower() in ("true", "y", "yes", "on"):
+    if (choice := role.pod.marked(_INJECT)).text.lower() in ("true", "y", "yes", "on"):
         yield choice.fault("the pod asks for an Istio sidecar")
+
+
+@extends("istio-sidecar", on="Job")
+def namespace_adds_sidecar(job: Job) -> Faults:
     namespace = job.namespace_object
-    if choice or namespace is None or job.annotations[_INJECT] or job.labels[_INJECT]:
+    if namespace is None or job.annotations[_INJECT] or job.labels[_INJECT]:
         return
     injection = namespace.labels["istio-injection"].text
     if injection == "enabled" or (not injection and namespace.labels["istio.io/rev"]):
         message = f"the namespace {quoted(namespace.name)} adds an Istio sidecar to these pods"
-        yield role["template"].fault(message, at_key=True)
+        for role in (each for each in job.roles if not each.pod.marked(_INJECT)):
+            yield role["template"].fault(message, at_key=True)

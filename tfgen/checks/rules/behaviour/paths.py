@@ -1,11 +1,12 @@
 """Paths in commands and variables that disagree with what the container mounts."""
 
 import re
+from functools import lru_cache
 from posixpath import basename, normpath, relpath
 from typing import NamedTuple
 
-from tfgen.checks.commands import NamedPath, is_within, named_paths, script_file, words_of
-from tfgen.checks.engine import Faults, rule
+from tfgen.checks.commands import NamedPath, is_within, named_paths, script_file
+from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.rules.behaviour.references import keys_of
 from tfgen.checks.views import Container, Job
@@ -18,8 +19,8 @@ _OUTPUT = re.compile(r"(?i)(\b|_)(out|output|export|save|log)[-_]?(dir|path)$")
 _INPUT = re.compile(r"(?i)init|pretrain|resume|restore|load|input|data")
 _CREDENTIALS = ("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE")
 _KEYED_SOURCES = {"configMap": ("ConfigMap", "name"), "secret": ("Secret", "secretName")}
-_READ_ONLY_SOURCES = (*_KEYED_SOURCES, "projected", "downwardAPI", "image")
-_SYSTEM_FOLDERS = ("/", "/bin", "/lib", "/usr", "/usr/bin", "/usr/lib")
+_READ_ONLY_SOURCES = (*_KEYED_SOURCES, "projected", "downwardAPI")
+_SYSTEM_FOLDERS = ("/bin", "/lib", "/usr", "/usr/bin", "/usr/lib")
 _DEFAULT_MODE = 0o644
 
 
@@ -39,14 +40,15 @@ class Mount(NamedTuple):
         return self.source.key in _READ_ONLY_SOURCES or bool(is_marked)
 
 
+@lru_cache(maxsize=8)  # several rules ask, for each role of the job at hand
 def _mounts(container: Container) -> list[Mount]:
     """The deepest first."""
     volumes = container.pod["volumes"]
-    sources = {v["name"].text: each for v in volumes for each in v if each.key != "name"}
-    mounts = (
+    sources = {v["name"].text: v[key] for v in volumes for key in v.value if key != "name"}
+    mounts = [
         Mount(each, normpath(each["mountPath"].text), sources.get(each["name"].text, each))
         for each in container["volumeMounts"]
-    )
+    ]
     return sorted(mounts, key=lambda mount: -len(mount.path))
 
 
@@ -56,8 +58,6 @@ def _holder(mounts: list[Mount], path: str) -> Mount | None:
 
 def _files(container: Container, mount: Mount) -> list[str]:
     """Those of a ConfigMap's or a Secret's volume; nothing if they are not known."""
-    if mount.source.key not in _KEYED_SOURCES:
-        return []
     if items := mount.source["items"]:
         return [normpath(item["path"].text) for item in items]
     (kind, key), owner = _KEYED_SOURCES[mount.source.key], container.pod.manifest
@@ -79,6 +79,7 @@ def _absence(container: Container, mount: Mount, name: str) -> str | None:
     "error",
     on="Container",
     needs=("volumeMounts",),
+    mentions=("configMap", "secret", "emptyDir"),
     reason="A volume replaces all that the image has at its path. A ConfigMap or a Secret becomes "
     "a folder with one file for each key, which is not executable by default.",
     fix="Correct the path, or mount the volume elsewhere.",
@@ -103,7 +104,7 @@ def _folder_for_file(mount: Mount) -> Faults:
 def _script_faults(container: Container, script: NamedPath, mount: Mount) -> Faults:
     source, name = mount.source, mount.field["name"].text
     if source.key == "emptyDir":
-        uses = [each.text for each in container.pod.mounted_names()].count(name)
+        uses = [each.text for each in container.pod.mounted_names].count(name)
         if uses == 1 and not container["lifecycle"]["postStart"]:
             message = f"the empty volume at {quoted(mount.path)} hides {quoted(script.path)}"
             yield script.field.fault(message)
@@ -132,23 +133,26 @@ def _script_faults(container: Container, script: NamedPath, mount: Mount) -> Fau
     fix="Make the path and the volume's `mountPath` agree.",
 )
 def path_misses_volume(container: Container) -> Faults:
-    mounts, paths = _mounts(container), named_paths(container)
-    for mount in mounts:
-        part = mount.field["subPath"]
-        if part and (problem := _absence(container, mount, normpath(part.text))):
-            yield part.fault(problem, "Set `subPath` to one of the volume's files.")
-    for each in paths:
-        if (holder := _holder(mounts, each.path)) is None:
+    for each in named_paths(container):
+        if (holder := _holder(mounts := _mounts(container), each.path)) is None:
             yield from _outside_faults(container, each, mounts)
-        elif not holder.has_sub_path and not _is_output(each):
+        elif holder.source.key in _KEYED_SOURCES and not (holder.has_sub_path or _is_output(each)):
             name = relpath(each.path, holder.path)
             if problem := _absence(container, holder, name):
                 yield each.field.fault(problem, "Correct the path.")
 
 
+@extends("path-misses-volume", on="Container", needs=("volumeMounts",), mentions=("subPath",))
+def sub_path_names_no_file(container: Container) -> Faults:
+    for mount in (each for each in _mounts(container) if each.source.key in _KEYED_SOURCES):
+        part = mount.field["subPath"]
+        if part and (problem := _absence(container, mount, normpath(part.text))):
+            yield part.fault(problem, "Set `subPath` to one of the volume's files.")
+
+
 def _outside_faults(container: Container, named: NamedPath, mounts: list[Mount]) -> Faults:
     """A path on no volume is suspect only beside a mount that nothing refers to."""
-    settings = [container["workingDir"], *words_of(container), container["env"]]
+    settings = [container["workingDir"], *container.words, container["env"]]
     text = str([each.raw for each in settings])
     for mount in mounts:
         if re.search(rf"(?<![\w/.-]){re.escape(mount.path)}(?![\w-])", text):
@@ -177,6 +181,7 @@ def _is_for_checkpoints(named: NamedPath) -> bool:
     "warning",
     on="Container",
     needs=("volumeMounts",),
+    mentions=(*_READ_ONLY_SOURCES, "readOnly"),
     reason="A program cannot write to a `readOnly` mount, or to a ConfigMap's or a Secret's.",
     fix="Write to another volume, or remove `readOnly`.",
 )
@@ -194,6 +199,7 @@ def output_read_only(container: Container) -> Faults:
     "mount-hides-system",
     "warning",
     on="VolumeMount",
+    mentions=("/bin", "/lib", "/usr"),
     reason=f"A volume at {listed(_SYSTEM_FOLDERS)} hides the image's programs and libraries.",
     fix="Give the volume a `mountPath` of its own, or mount one file with `subPath`.",
 )
@@ -214,8 +220,9 @@ def checkpoints_not_shared(job: Job) -> Faults:
     if not any(role.name in ("PS", "Evaluator") for role in job.active_roles):
         return
     trainers = {role.name: role.trainer for role in job.active_roles if role.trainer is not None}
-    paths = (each for trainer in trainers.values() for each in named_paths(trainer))
-    for each in filter(_is_for_checkpoints, paths):
+    # The first role's mention of a path is the one that is kept.
+    paths = {p[:2]: p for each in reversed(trainers.values()) for p in named_paths(each)}
+    for each in filter(_is_for_checkpoints, paths.values()):
         if local := [name for name, trainer in trainers.items() if _is_local(trainer, each.path)]:
             who = listed(local, "and")
             yield each.field.fault(f"{quoted(each.path)} is on no shared volume in {who}")

@@ -63,6 +63,7 @@ def unbounded_restarts(job: Job) -> Faults:
     "backoff-limit-unused",
     "warning",
     on="OperatorJob",
+    mentions=("backoffLimit",),
     reason="`backoffLimit` counts restarts of containers in place. Under `Never` the first failure "
     "ends the job, and under `ExitCode` each new pod counts from zero.",
     fix="Set `restartPolicy: OnFailure` on the roles, or remove the limit.",
@@ -77,6 +78,7 @@ def backoff_limit_unused(job: Job) -> Faults:
     "backoff-limit-of-one",
     "warning",
     on="OperatorJob",
+    mentions=("backoffLimit",),
     reason="The job fails as soon as its containers' restarts reach `backoffLimit`.",
     fix="Set it to one more than the retries that you want.",
 )
@@ -103,6 +105,7 @@ def success_policy_ignored(job: Job) -> Faults:
     "deadline-not-enforced",
     "warning",
     on="OperatorJob",
+    mentions=("activeDeadlineSeconds",),
     reason="The operator has no timer: it notices a job's deadline only when something else "
     "happens. The kubelet does enforce a pod's.",
     fix="Also set `activeDeadlineSeconds` in each role's `template.spec`.",
@@ -150,6 +153,7 @@ def pods_left_running(job: Job) -> Faults:
     "evaluator-cut-short",
     "warning",
     on="TFJob",
+    mentions=("Evaluator",),
     reason="The job succeeds when training ends, and clean-up then deletes the evaluator before "
     "it has evaluated the last checkpoint.",
     fix="Set `cleanPodPolicy: None` (`run.cleanPods` in a job file), with a TTL if pods must go.",
@@ -167,6 +171,7 @@ def evaluator_cut_short(job: Job) -> Faults:
     "outputs-deleted",
     "error",
     on="ReplicaJob",
+    mentions=("tfgen.dev/outputs",),
     reason="A job's outputs are read from its finished pod, which must still exist.",
     fix="Use `cleanPodPolicy: Running`, and a TTL of a minute or more.",
 )

@@ -40,6 +40,7 @@ def _all_metadata(job: Job) -> list[Field]:
     "kueue-label-misplaced",
     "warning",
     on="Job",
+    mentions=("kueue",),
     reason="Kueue reads the labels of the job itself. Without one, the job bypasses the queue.",
     fix="Move it to the job's `metadata.labels`.",
 )
@@ -53,6 +54,7 @@ def kueue_label_misplaced(job: Job) -> Faults:
     "managed-without-queue",
     "warning",
     on="Job",
+    mentions=("kueue",),
     reason="The operator leaves a job that MultiKueue manages alone, and Kueue takes only "
     "queued jobs.",
     fix=f"Add the label `{QUEUE_LABEL}`, or remove `managedBy`.",
@@ -68,6 +70,7 @@ def managed_without_queue(job: Job) -> Faults:
     "kueue-role-case",
     "warning",
     on="TFJob",
+    mentions=("kueue",),
     reason="The operator reads a role in any letter case. Kueue does not, and neither counts nor "
     "places the pods of a role that is spelt otherwise.",
     fix="Spell the role as `Chief`, `Master`, `Worker`, `PS` or `Evaluator`.",
@@ -84,6 +87,7 @@ def kueue_role_case(job: Job) -> Faults:
     "kueue-overrides-suspend",
     "warning",
     on="Job",
+    mentions=("kueue",),
     reason="Kueue suspends a queued job itself, and resumes it as soon as the queue has room.",
     fix="Remove `suspend`. To hold the job, set `spec.active: false` on its Workload.",
 )
@@ -115,6 +119,7 @@ def step_bypasses_queue(step: Manifest) -> Faults:
     "kueue-starts-held-step",
     "warning",
     on="Manifest",
+    mentions=("kueue",),
     reason="An `after` step with a `when`, or of a sweep, is suspended until tfgen starts it. "
     "Kueue resumes every Job in its queue, so the step would run whatever the outputs are.",
     fix="Run the job with `tfgen submit` or as a pipeline, which create the step when it is due.",
@@ -128,6 +133,7 @@ def kueue_starts_held_step(step: Manifest) -> Faults:
     "multikueue-copies-only-job",
     "warning",
     on="Job",
+    mentions=("kueue",),
     reason="MultiKueue copies the job to a worker cluster and its status back, and nothing else.",
     fix="Create what the job needs on every worker cluster, and write results to a bucket.",
 )
@@ -145,6 +151,7 @@ def multikueue_copies_only_job(job: Job) -> Faults:
     "gang-ignores-limit",
     "warning",
     on="OperatorJob",
+    mentions=("schedulingPolicy",),
     reason="For a container with any request, the operator adds up only requests for the "
     "PodGroup's `minResources`, so the gang is admitted without its devices.",
     fix="Repeat the limit under `requests`.",
@@ -164,6 +171,7 @@ def gang_ignores_limit(job: Job) -> Faults:
     "volcano-queue-ignored",
     "warning",
     on="OperatorJob",
+    mentions=("volcano",),
     reason="The operator makes the PodGroup itself, and takes its queue only from the run policy.",
     fix="Set `spec.runPolicy.schedulingPolicy.queue` instead.",
 )
@@ -177,6 +185,7 @@ def volcano_queue_ignored(job: Job) -> Faults:
     "gang-too-large",
     "error",
     on="ReplicaJob",
+    mentions=("schedulingPolicy",),
     reason="A gang scheduler starts no pod until `minAvailable` of them can run.",
     fix="Lower `minAvailable`, or remove it to mean all of the job's pods.",
 )
@@ -190,6 +199,7 @@ def gang_too_large(job: Job) -> Faults:
     "mixed-schedulers",
     "warning",
     on="ReplicaJob",
+    mentions=("schedulerName",),
     reason="A gang is scheduled together only if one scheduler sees all of its pods.",
     fix="Give every role the same `schedulerName`.",
 )
@@ -205,6 +215,7 @@ def mixed_schedulers(job: Job) -> Faults:
     "pod-mark-on-job",
     "warning",
     on="Job",
+    mentions=_POD_MARKS,
     reason="No controller copies a job's labels or annotations to its pods, where "
     "injectors and autoscalers look for them.",
     fix="Move it to each role's `template.metadata`.",

@@ -119,9 +119,10 @@ def succeeds_at_once(job: Job) -> Faults:
     fix="Remove the role, instead of giving it `replicas: 0`.",
 )
 def empty_role(role: Role) -> Faults:
+    if role.is_active or role.job.is_converted:
+        return
     # The other cases are errors of their own.
-    is_reported = role is role.job.deciding_role or role.job.kind == "PyTorchJob"
-    if not (role.is_active or is_reported or role.job.is_converted):
+    if role is not role.job.deciding_role and role.job.kind != "PyTorchJob":
         yield role["replicas"].fault(f"`{role.name}` has 0 replicas, and still gets a pod")
 
 
@@ -145,6 +146,7 @@ def master_role(job: Job) -> Faults:
     "dynamic-worker-with-other-roles",
     "warning",
     on="TFJob",
+    mentions=("enableDynamicWorker",),
     reason="With `enableDynamicWorker`, TF_CONFIG lists only workers and parameter servers, so any "
     "other role sees an empty cluster.",
     fix="Remove `enableDynamicWorker`, or use only `Worker` and `PS`.",

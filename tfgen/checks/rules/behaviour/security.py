@@ -28,6 +28,7 @@ def security_setting(container: Container, key: str) -> Field:
     "root-user-forbidden",
     "error",
     on="Container",
+    mentions=("runAsUser",),
     reason="The kubelet does not start a container as user 0 under `runAsNonRoot`.",
     fix="Choose another `runAsUser`, or remove `runAsNonRoot`.",
 )

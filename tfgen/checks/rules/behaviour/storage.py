@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tfgen.checks.engine import Faults, rule
+from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.views import Job, Manifest, Neighbours, Pod, Role
 from tfgen.documents import dig
@@ -79,7 +79,7 @@ def _claims(pod: Pod, trait: str) -> Iterator[tuple[Field, Manifest]]:
 def _shared_claims(job: Job, mode: str) -> Iterator[tuple[Field, list[Role]]]:
     """For each claim of this access mode that several pods use: its first mention and roles."""
     uses: dict[Manifest, dict[Role, Field]] = defaultdict(dict)
-    for role in job.active_roles:
+    for role in job.active_roles if job.neighbours.of_kind(_CLAIM) else ():
         for volume, claim in _claims(role.pod, mode):
             uses[claim].setdefault(role, volume["persistentVolumeClaim"]["claimName"])
     for names in uses.values():
@@ -119,6 +119,10 @@ def one_node_volume_shared(job: Job) -> Faults:
     for name, roles in _shared_claims(job, "ReadWriteOnce"):
         if not _share_a_node(roles):
             yield name.fault(f"several pods share the `ReadWriteOnce` claim {quoted(name.text)}")
+
+
+@extends("one-node-volume-shared", on="Job", mentions=tuple(_INLINE_DISKS))
+def inline_disk_shared(job: Job) -> Faults:
     disks: dict[str, list[tuple[Field, Role]]] = defaultdict(list)
     for role in job.active_roles:
         for volume in role.pod["volumes"]:
@@ -191,7 +195,7 @@ def read_only_claim_written(pod: Pod) -> Faults:
 def unused_volume(role: Role) -> Faults:
     if not (volumes := role.pod["volumes"]):
         return
-    used = {name.text for name in role.pod.mounted_names()}
+    used = {name.text for name in role.pod.mounted_names}
     # A mount without a volume is the same slip, and is reported already.
     if used <= {volume["name"].text for volume in volumes}:
         for volume in volumes:

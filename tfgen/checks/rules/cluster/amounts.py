@@ -4,11 +4,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
+from tfgen.checks.amounts import Amounts, amounts_in, peak_amounts
 from tfgen.checks.fields import Field, Undecided
-from tfgen.checks.schema.formats import parse_quantity
 from tfgen.checks.views import Container, Manifest, Neighbours, Pod, Role
 
-Amounts = dict[str, Decimal]
 Side = Literal["requests", "limits"]
 
 
@@ -41,12 +40,6 @@ def _folder(manifest: Manifest) -> Path:
     return Path(document.source.name if document.source else document.locate().file).parent
 
 
-def amounts_in(field: Field) -> Amounts:
-    """A map from resources to quantities."""
-    parsed = {each.key: parse_quantity(str(each.value)) for each in field}
-    return {name: amount for name, amount in parsed.items() if amount is not None}
-
-
 def limit_items(manifest: Manifest, type: str) -> list[tuple[Manifest, Field]]:
     """Each entry for this type of object, after its LimitRange."""
     ranges = governing(manifest, "LimitRange")
@@ -72,15 +65,7 @@ def container_amounts(container: Container, side: Side) -> Amounts:
 
 
 def pod_amounts(pod: Pod, side: Side) -> Amounts:
-    """Sidecars stay while the containers after them run; other init containers run alone."""
-    peak: Amounts = {}
-    running: Amounts = {}
-    for container in pod.all_containers:
-        for name, amount in container_amounts(container, side).items():
-            needed = running.get(name, 0) + amount
-            peak[name] = max(peak.get(name, needed), needed)
-            if not container.is_init or container["restartPolicy"].value == "Always":
-                running[name] = needed
+    peak = peak_amounts(pod, lambda container: container_amounts(container, side))
     return peak | amounts_in(pod["resources"][side])
 
 

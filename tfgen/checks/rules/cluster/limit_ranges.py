@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
+from tfgen.checks.amounts import Amounts, amounts_in
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.rules.cluster.amounts import (
-    Amounts,
     Side,
     amount_field,
-    amounts_in,
     container_amounts,
     limit_items,
     pod_amounts,

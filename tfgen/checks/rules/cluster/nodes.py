@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 
+from tfgen.checks.amounts import amounts_in
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.placement import QUEUE_LABEL, meets, required_terms, wanted_labels
 from tfgen.checks.rules.cluster.amounts import (
     amount_field,
-    amounts_in,
     pod_amounts,
     shown,
     will_run,

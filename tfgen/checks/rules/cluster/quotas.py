@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from tfgen.checks.amounts import amounts_in
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field, Undecided
 from tfgen.checks.placement import meets
 from tfgen.checks.rules.cluster.amounts import (
     Side,
     amount_field,
-    amounts_in,
     container_amounts,
     governing,
     pod_amounts,

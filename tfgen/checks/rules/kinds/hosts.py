@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from tfgen.checks.commands import words_of
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
 from tfgen.checks.kinds.jobset import JobSet, ReplicatedJob
@@ -21,7 +20,7 @@ def _settings(role: Role) -> Iterator[tuple[Field, str]]:
     """Each word with the one before it, which may be its option; each variable as `NAME=value`."""
     for container in role.pod.all_containers if role.job.name else ():
         before = ""
-        for word in (each for each in words_of(container) if not each.is_unknown):
+        for word in (each for each in container.words if not each.is_unknown):
             yield word, f"{before} {word.text}"
             before = word.text if re.fullmatch(r"--[\w-]+", word.text) else ""
         for variable in container["env"]:

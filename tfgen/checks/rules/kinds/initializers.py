@@ -71,7 +71,7 @@ def initializer_data_lost(job: TrainJobSet) -> Faults:
             if volume["name"].text == _VOLUME and volume["emptyDir"].is_set:
                 message = f"the `emptyDir` of {quoted(role.name)} is gone when its pod ends"
                 yield volume["emptyDir"].fault(message, at_key=True)
-        if role.pod.mounted_names() and not trainer.pod.mounted_names():
+        if role.pod.mounted_names and not trainer.pod.mounted_names:
             yield trainer["name"].fault("the trainer does not mount the initializer's volume")
         is_ordered = job.set_spec["startupPolicy"].is_set or trainer.pod["initContainers"]
         if not (trainer["dependsOn"] or is_ordered):

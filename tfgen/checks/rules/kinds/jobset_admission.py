@@ -148,7 +148,7 @@ def invalid_coordinator(job: JobSet) -> Faults:
     fix="Name the template like a mount, and give it no volume and no namespace.",
 )
 def invalid_claim_template(job: JobSet) -> Faults:
-    mounted = {name.text for role in job.roles for name in role.pod.mounted_names()}
+    mounted = {name.text for role in job.roles for name in role.pod.mounted_names}
     volumes = [volume["name"] for role in job.roles for volume in role.pod["volumes"]]
     # A mount without a volume is likely meant for the template, and is reported already.
     is_settled = mounted <= {*job.added_volumes, *(volume.text for volume in volumes)}

@@ -122,7 +122,7 @@ def tpu_slices_not_exclusive(role: ReplicatedJob) -> Faults:
 
 @extends("one-node-volume-shared", on="JobSet.role")
 def claim_template_shared(role: ReplicatedJob) -> Faults:
-    mounted = [name.text for name in role.pod.mounted_names()]
+    mounted = [name.text for name in role.pod.mounted_names]
     if role.replicas < 2 or role.pod["affinity"]["podAffinity"]:
         return
     for claim in role.job.claim_templates:

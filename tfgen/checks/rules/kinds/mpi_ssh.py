@@ -2,7 +2,7 @@
 
 import re
 
-from tfgen.checks.commands import command_line, words_of
+from tfgen.checks.commands import command_line
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.kinds.jobset import NODE
 from tfgen.checks.kinds.mpi import ROOT_KEY_FOLDER, MPIJob, MPIRole
@@ -26,8 +26,8 @@ def worker_without_sshd(job: MPIJob | TrainJobSet) -> Faults:
         return
     if isinstance(job, TrainJobSet) and NODE in [role.name for role in job.runtime.trainer_roles]:
         return  # `trainer-label` reports this
-    if words_of(worker) and not re.search(r"ssh|\.sh\b|\$\?", command_line(worker)):
-        yield words_of(worker)[0].fault("the worker runs this command, and so no sshd")
+    if worker.words and not re.search(r"ssh|\.sh\b|\$\?", command_line(worker)):
+        yield worker.words[0].fault("the worker runs this command, and so no sshd")
 
 
 @rule(

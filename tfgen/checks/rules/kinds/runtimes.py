@@ -163,6 +163,6 @@ def runtime_mount_without_volume(role: ReplicatedJob) -> Faults:
     if role.job.name in role.job.neighbours.once(_runtimes_in_use):
         return  # `mount-without-volume` judges it with the TrainJob
     volumes = [*(volume["name"].text for volume in role.pod["volumes"]), *role.added_volumes]
-    for name in role.pod.mounted_names():
+    for name in role.pod.mounted_names:
         if name.text not in volumes:
             yield name.fault(f"the runtime has no volume {quoted(name.text)}")

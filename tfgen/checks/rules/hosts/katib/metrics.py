@@ -4,11 +4,12 @@ import re
 import shlex
 import warnings
 
-from tfgen.checks.commands import is_within, named_paths, script_file, words_of
+from tfgen.checks.commands import is_within, named_paths, script_file
 from tfgen.checks.embedded.katib import Experiment, Trial
 from tfgen.checks.embedded.placeholders import PLACEHOLDER
 from tfgen.checks.engine import Faults, extends, rule
 from tfgen.checks.fields import Field
+from tfgen.checks.views import Container
 from tfgen.phrases import described, listed, quoted
 
 # By collector: what `fileSystemPath` may have as `kind` and `format`. Empty text is the default.
@@ -80,13 +81,13 @@ def _pattern_problem(pattern: str) -> str | None:
     return None
 
 
-def _wrapped(experiment: Experiment) -> list[tuple[Trial, Field]]:
+def _wrapped(experiment: Experiment) -> list[tuple[Trial, Container]]:
     trial = experiment.trial
     return [(trial, each) for each in trial.wrapped_containers] if trial else []
 
 
-def _has_bare_shell(container: Field) -> bool:
-    return [word.text for word in words_of(container)[:2]] in (["sh", "-c"], ["bash", "-c"])
+def _has_bare_shell(container: Container) -> bool:
+    return [word.text for word in container.words[:2]] in (["sh", "-c"], ["bash", "-c"])
 
 
 def _stays_whole(word: Field) -> bool:
@@ -108,12 +109,12 @@ def rewrites_command(experiment: Experiment) -> Faults:
     for _, container in _wrapped(experiment):
         if start := _start_of_split_script(container):
             message = f"Katib does not know the command {quoted(start)}, and splits its script"
-            yield words_of(container)[0].fault(message)
+            yield container.words[0].fault(message)
 
 
-def _start_of_split_script(container: Field) -> str | None:
+def _start_of_split_script(container: Container) -> str | None:
     """For example `/bin/bash -c` or `python -c`, if the script after it will be split."""
-    words = words_of(container)
+    words = container.words
     if _has_bare_shell(container) or not container["command"]:
         return None
     for program, option, script in zip(words, words[1:], words[2:], strict=False):
@@ -137,7 +138,7 @@ def splits_argument(experiment: Experiment) -> Faults:
     for _, container in _wrapped(experiment):
         if _has_bare_shell(container) or _start_of_split_script(container):
             continue
-        for word in words_of(container):
+        for word in container.words:
             # `--rate 0.1` and `&&` are written for that shell.
             flag, _, value = word.text.partition("=")
             is_value = re.fullmatch(r"--?[\w.-]+", flag) and not re.search(r"\s--?[a-z]", value)
@@ -193,10 +194,10 @@ def metrics_elsewhere(experiment: Experiment) -> Faults:
 @extends("katib-metrics-elsewhere", on="Experiment")
 def output_not_redirected(experiment: Experiment) -> Faults:
     for trial, container in _wrapped(experiment):
-        line = " ".join(word.text for word in words_of(container))
+        line = " ".join(word.text for word in container.words)
         has_ended = line.rstrip(" ").endswith(("\n", ";"))
         if has_ended and trial.collector == "StdOut" and trial.metrics_folder not in line:
-            yield words_of(container)[-1].fault(
+            yield container.words[-1].fault(
                 "the command ends before the redirection that Katib adds to read its output",
                 "Remove the last `;` or line break: write `|-` or `>-` for a block of text.",
             )
