@@ -52,11 +52,15 @@ def test_an_overlay_is_taken_as_it_was(repository):
     assert "args.epochs 1 -> 2" in tfgen.diff("jobs", base="HEAD", **options).to_text()
 
 
-def test_a_fault_in_the_revision_is_placed_there(repository):
-    (repository / "jobs/mnist.yaml").write_text(JOB + "  gpu: many\n")
+@pytest.mark.parametrize("fault", ["gpu: many", "gpu: a: b"])
+def test_a_fault_in_the_revision_is_a_warning_so_that_a_change_can_repair_it(repository, fault):
+    (repository / "jobs/mnist.yaml").write_text(f"{JOB}  {fault}\n")
     commit(repository)
     (repository / "jobs/mnist.yaml").write_text(JOB)
-    assert command("diff", "--base", "HEAD", "jobs").stderr.startswith("HEAD:jobs/mnist.yaml:9:")
+    result = tfgen.diff("jobs", base="HEAD")
+    assert [each.action for each in result.changes] == ["create", "create"]
+    last = result.findings[-1]
+    assert (last.file, last.line, last.severity) == ("HEAD:jobs/mnist.yaml", 9, "warning")
 
 
 @pytest.mark.parametrize(

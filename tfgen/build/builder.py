@@ -98,11 +98,17 @@ def checks_for(inputs: Sequence[Inputs], flags: Policy = DEFAULT_POLICY) -> Conf
 
 
 def unchecked(
-    inputs: Inputs, *, api: str | None = None, parameters: Mapping[str, Any] | None = None
+    inputs: Inputs,
+    *,
+    api: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    errors: Errors | None = None,
 ) -> list[Document]:
-    """What `build` gives for the runner `tfgen`, for parameters that are only placeholders."""
-    documents, notes = converted(list(open_lists(_expanded(inputs, api, parameters, Errors()))))
-    raise_on_errors(notes)
+    """As `build`, with Lists opened and no rules run: for placeholders, or a diff's old side."""
+    errors = errors or Errors()
+    documents, notes = converted(list(open_lists(_expanded(inputs, api, parameters, errors))))
+    errors.findings += notes
+    errors.end_stage()
     return documents
 
 

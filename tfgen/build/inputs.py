@@ -79,10 +79,9 @@ def load(
 
 
 def load_version(
-    given: Sequence[Input], overlays: Sequence[Input], settings: Settings, root: StrPath | None
+    given: Sequence[Input], overlays: Sequence[Input], settings: Settings, reader: Reader
 ) -> Inputs:
     """One side of a comparison. Unlike `load`, it takes a rendered folder, or nothing at all."""
-    reader = Reader(root)
     documents = []
     for one in given:
         is_folder = isinstance(one, str | os.PathLike) and os.path.isdir(one)  # noqa: PTH112

@@ -38,6 +38,13 @@ class Checkout(NamedTuple):
                 raise TfgenError(f"there is no {path}, now or in {self.revision}")
         return found
 
+    def placed(self, finding: Finding) -> Finding:
+        """The finding with its file named as `REVISION:PATH`."""
+        prefix = f"{self.folder}{os.sep}"
+        message, fix = (text.replace(prefix, "") for text in (finding.message, finding.fix))
+        file = finding.file.replace(prefix, f"{self.revision}:")
+        return replace(finding, file=file, message=message, fix=fix)
+
 
 @contextmanager
 def checked_out(revision: str, near: StrPath) -> Iterator[Checkout]:
@@ -61,13 +68,7 @@ def checked_out(revision: str, near: StrPath) -> Iterator[Checkout]:
         try:
             yield checkout
         except InputError as error:
-            raise InputError(_as_in(revision, prefix, each) for each in error.findings) from None
-
-
-def _as_in(revision: str, prefix: str, finding: Finding) -> Finding:
-    message, fix = (text.replace(prefix, "") for text in (finding.message, finding.fix))
-    file = finding.file.replace(prefix, f"{revision}:")
-    return replace(finding, file=file, message=message, fix=fix)
+            raise InputError(map(checkout.placed, error.findings)) from None
 
 
 def _git(folder: Path, *arguments: str, failure: str, **variables: str) -> str:
