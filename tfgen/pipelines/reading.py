@@ -8,7 +8,9 @@ from tfgen.checks import Policy
 from tfgen.documents import Document, Object, Plain, dig, open_lists
 from tfgen.findings import Finding, InputError, Location, raise_on_errors
 from tfgen.jobfile import compose, is_job_file, parse_setting
-from tfgen.jobfile.compose import count_jobs
+from tfgen.jobfile.compose import count_jobs, stacked
+from tfgen.jobfile.layers import Layer
+from tfgen.jobfile.size import require_bounded
 from tfgen.pipelines.large_sweeps import MOST_BUILT, filled_sweep
 from tfgen.pipelines.parameters import with_inputs
 from tfgen.pipelines.placeholders import Input
@@ -30,6 +32,8 @@ def read_work(given: Inputs, api: str | None) -> tuple[Work, list[Finding]]:
     given = replace(given, documents=documents, settings=given.settings + fixed)
     count = sum(count_jobs(each, given.overlays, given.settings) for each in job_files)
     if count > MOST_JOBS:
+        for each in job_files:  # beyond these bounds, `submit` is no way out either
+            require_bounded(stacked(Layer(each, each.data), given.overlays, given.settings))
         message = f"the sweep has {count:,} jobs, and a pipeline can hold {MOST_JOBS:,}"
         fix = "Split the sweep, or run it with `tfgen submit`."
         raise InputError([UNSUPPORTED.at(job_files[0].locate(("spec", "sweep")), message, fix)])
