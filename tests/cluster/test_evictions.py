@@ -1,7 +1,5 @@
 """`submit` under the real controllers, when pods are taken away and when they crash."""
 
-import time
-
 import pytest
 
 import tfgen
@@ -56,14 +54,14 @@ def test_with_no_retry_left_the_report_says_evicted(live, job_file, api, retries
 
 
 def test_a_job_that_fails_on_its_own_never_runs_twice(live, job_file):
-    file = job_file(command=["sh", "-c", "exit 3"], run={"retries": 1, "ttl": "1s"})
+    """With this TTL, the operator deletes the job before it has written the failure."""
+    file = job_file(command=["sh", "-c", "exit 3"], run={"retries": 1, "ttl": "0s"})
     lines = []
     for _ in range(2):
         with pytest.raises(tfgen.JobFailedError, match="reached the specified backoff") as caught:
             tfgen.submit(file, wait=True, run_id="7", report=lines.append)
         assert "evicted" not in str(caught.value)
-        # The operator has no timer for its TTL, and looks again when the job changes.
-        eventually(lambda: not live.all("TFJob") or nudge(live), "the TTL")
+        assert live.all("TFJob") == []
     assert lines.count("TFJob/mnist-7: created") == 1
 
 
@@ -75,7 +73,3 @@ def test_an_exit_code_that_is_not_retried_does_not_pass_for_an_eviction(live):
     with pytest.raises(tfgen.JobFailedError, match="exited with code 3"):
         tfgen.submit(job, wait=True, report=(lines := []).append)
     assert lines.count("TFJob/mnist: created") == 1
-
-
-def nudge(live):
-    live.kubectl("annotate", "--overwrite", "tfjob/mnist-7", f"at={time.time()}", check=False)

@@ -16,6 +16,7 @@ from tfgen.cluster.pods import (
 from tfgen.workloads.kinds import KINDS, is_job
 from tfgen.workloads.lifecycle import (
     clock_start,
+    end_condition,
     epoch_seconds,
     failed_role,
     lost_a_pod,
@@ -73,6 +74,27 @@ def warning_events(cluster: Cluster, namespace: str) -> list[Object]:
 def _time_of(event: Object) -> str:
     last = event.get("lastTimestamp") or dig(event, "series", "lastObservedTime")
     return str(last or event["metadata"]["creationTimestamp"])
+
+
+def with_unwritten_failure(cluster: Cluster, gone: Object) -> Object:
+    """A very short TTL makes the operator delete a job before it writes that a limit has failed it.
+
+    Then only an Event says so.
+    """
+    if (
+        not is_job(gone)
+        or end_condition(gone)
+        or run_policy(gone, "ttlSecondsAfterFinished") is None
+    ):
+        return gone
+    metadata = gone["metadata"]
+    selector = f"involvedObject.uid={metadata['uid']},reason={gone['kind']}Failed"
+    with suppress(Refused):
+        for event in cluster.items("v1", "Event", metadata["namespace"], fieldSelector=selector):
+            failed = {"type": "Failed", "status": "True", "lastTransitionTime": _time_of(event)}
+            failed |= {key: event.get(key, "") for key in ("reason", "message")}
+            return gone | {"status": {"conditions": [failed]}}
+    return gone
 
 
 def obstacles(job: Object, pods: Sequence[Object], events: Sequence[Object] = ()) -> list[str]:

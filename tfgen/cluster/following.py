@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from tfgen.cluster.client import Cluster, Refused
-from tfgen.cluster.diagnosis import fix_for, obstacles, warning_events
+from tfgen.cluster.diagnosis import fix_for, obstacles, warning_events, with_unwritten_failure
 from tfgen.cluster.pods import LogReader, deciding_pods, pods_by_job
 from tfgen.cluster.watching import Change, Watcher
 from tfgen.workloads.kinds import is_job
@@ -39,6 +39,10 @@ class Follower(Watcher):
         """An object that was just added counts as changed."""
         found, self._added = self._added, []
         found = found or super().changes(min(seconds, self._poll_at - time.monotonic()))
+        found = [
+            Change(with_unwritten_failure(self._cluster, each.live), True) if each.is_gone else each
+            for each in found
+        ]
         if is_poll := time.monotonic() >= self._poll_at:
             longest = LOG_SECONDS if self._log else POLL_SECONDS
             self._poll_seconds = min(self._poll_seconds + 2, longest)
