@@ -27,7 +27,7 @@ JOBS = {
         "serviceAccount": {"awsRole": ROLE},
         "outputs": ["loss"],
         "after": [{"name": "put", "command": ["put"], "gpu": {"type": "t4"}}],
-        "run": {"naming": "hash", "timeout": "1h", "retries": 2},
+        "run": {"timeout": "1h", "retries": 2},
     },
     "gke-disk": {
         "platform": "gke",
@@ -60,6 +60,7 @@ JOBS = {
     "tpu": {
         "tpu": {"type": "v5e", "topology": "4x4"},
         "serviceAccount": "existing",
+        "run": {"naming": "hash"},
         "storage": {"data": {"mode": "scratch", "mountPath": "/data"}},
     },
 }
