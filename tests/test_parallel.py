@@ -7,7 +7,8 @@ import pytest
 import tfgen
 from tests.support.jobs import as_job_file
 from tfgen import parallel
-from tfgen.parallel import MAY_FORK, in_parallel
+from tfgen.parallel import MAY_FORK, WHILE_RENDERING, in_parallel
+from tfgen.render import library
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="tfgen forks only on Linux")
 # Python 3.12 warns of a fork beside the threads that other tests may have left.
@@ -17,7 +18,7 @@ ALLOW_THREADS = pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationW
 @pytest.fixture
 def three_cores(monkeypatch):
     monkeypatch.setattr(parallel, "cores", lambda: 3)
-    monkeypatch.setattr(parallel, "_can_fork", lambda: True)
+    monkeypatch.setattr(parallel, "can_fork", lambda: True)
 
 
 @ALLOW_THREADS
@@ -39,6 +40,27 @@ def test_an_error_in_a_child_is_raised_once(three_cores, capfd):
     with pytest.raises(ZeroDivisionError):
         list(in_parallel(lambda item: 1 / (item - 150), range(300)))
     assert capfd.readouterr().err == ""
+
+
+def test_all_is_done_here_if_no_more_processes_are_allowed(three_cores, monkeypatch):
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(os, "fork", refuse)
+    assert list(in_parallel(str, range(300))) == list(map(str, range(300)))
+
+
+@ALLOW_THREADS
+def test_a_job_is_rendered_in_a_child_once_while_other_work_is_done(monkeypatch):
+    monkeypatch.setattr(library, "cores", lambda: 2)
+    monkeypatch.setattr(library, "can_fork", lambda: True)
+    done = []
+    WHILE_RENDERING.set(lambda: done.append(True))
+    assert [library.call_library("function(x) x + 'é'", ["a"]) for _ in "12"] == [["aé"]] * 2
+    assert done == [True]
+    WHILE_RENDERING.set(lambda: None)
+    with pytest.raises(library.LibraryError, match="refused"):
+        library.call_library("function(x) error 'refused'", ["a"])
 
 
 def test_the_command_prints_what_the_api_gives_without_forking(tmp_path, monkeypatch):

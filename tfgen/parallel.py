@@ -1,22 +1,28 @@
-"""Shares long lists of work among the machine's cores, where tfgen is a process of its own."""
+"""Shares work among the machine's cores, where tfgen is a process of its own."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import TypeVar
 
 from tfgen.progress import LISTENER
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Reply = Callable[[bytes], None]
 
 # A library must not fork its caller, so only tfgen's own commands set this.
 MAY_FORK = ContextVar("may_fork", default=False)
+# Work that a command can do while a child renders its job. It is cleared once it is done.
+WHILE_RENDERING = ContextVar[Callable[[], object] | None]("while_rendering", default=None)
 # Forking costs about as much as checking or writing 30 jobs.
 _FEWEST_ITEMS_PER_PROCESS = 100
 _MOST_PROCESSES = 4
+# Importing `signal` would add a millisecond to every command.
+_SIGKILL = 9
 
 
 def cores() -> int:
@@ -28,20 +34,25 @@ def cores() -> int:
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """As `map`, for a function that changes nothing and whose results can be pickled."""
     count = min(cores(), len(items) // _FEWEST_ITEMS_PER_PROCESS)
-    if count < 2 or not _can_fork():
+    if count < 2 or not can_fork():
         yield from map(function, items)
         return
+    import pickle
+
+    def work(share: Sequence[Item], reply: Reply) -> None:
+        reply(pickle.dumps([function(item) for item in share]))
+
     size = -(-len(items) // count)
     own, *others = (items[start : start + size] for start in range(0, len(items), size))
     with ExitStack() as children:
-        answers = [children.enter_context(_forked(function, share)) for share in others]
+        answers = [children.enter_context(forked(partial(work, share))) for share in others]
         yield from map(function, own)
         for share, answer in zip(others, answers, strict=True):
             # What failed in a child is done again here, where its error can be reported.
-            yield from answer() or map(function, share)
+            yield from pickle.loads(content) if (content := answer()) else map(function, share)
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     """A child would inherit the locks of other threads, and on macOS those of system libraries."""
     import threading
 
@@ -49,32 +60,45 @@ def _can_fork() -> bool:
 
 
 @contextmanager
-def _forked(
-    function: Callable[[Item], Result], items: Sequence[Item]
-) -> Iterator[Callable[[], list[Result]]]:
-    """Starts a child, and gives a function that waits for its results: none if it failed."""
-    import multiprocessing
+def forked(work: Callable[[Reply], None]) -> Iterator[Callable[[], bytes]]:
+    """Runs `work` in a child, which exits as soon as it replies.
 
-    def work() -> None:
-        reader.close()
-        LISTENER.set(None)
-        with suppress(Exception, KeyboardInterrupt):
-            writer.send([function(item) for item in items])
+    Gives a function that waits for the reply, which is empty if the child failed.
+    """
 
-    def answer() -> list[Result]:
+    def reply(content: bytes) -> None:
+        writer.write(content)
+        writer.flush()
+        os._exit(0)
+
+    def answer() -> bytes:
+        content = reader.read()
+        return content if running and _has_succeeded(running.pop()) else b""
+
+    reading, writing = os.pipe()
+    running = []
+    with os.fdopen(reading, "rb") as reader:
+        # A container may allow no more processes.
+        with os.fdopen(writing, "wb") as writer, suppress(OSError):
+            if (child := os.fork()) == 0:
+                try:
+                    reader.close()
+                    LISTENER.set(None)
+                    work(reply)
+                finally:
+                    os._exit(1)
+            running.append(child)
         try:
-            return list(reader.recv())
-        except (EOFError, OSError):
-            return []
+            yield answer
+        finally:
+            for child in running:
+                with suppress(ProcessLookupError):
+                    os.kill(child, _SIGKILL)
+                _has_succeeded(child)
 
-    reader, writer = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.get_context("fork").Process(target=work)
-    with writer, suppress(OSError):  # a container may allow no more processes
-        child.start()
-    try:
-        yield answer
-    finally:
-        reader.close()
-        if child.pid:
-            child.kill()
-            child.join()
+
+def _has_succeeded(child: int) -> bool:
+    """Waits for it. There is no status if tfgen was started with SIGCHLD ignored."""
+    with suppress(ChildProcessError):
+        return os.waitpid(child, 0)[1] == 0
+    return False

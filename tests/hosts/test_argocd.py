@@ -99,7 +99,10 @@ def test_the_image_is_built_from_all_that_the_wheel_holds():
 
 def test_the_sidecar_patch_makes_a_valid_deployment(tmp_path):
     labels = {"app": "repo-server"}
+    shared = [{"name": "var-files", "mountPath": "/var/run/argocd"}]
+    copier = {"name": "copyutil", "image": "example.com/argocd:3", "volumeMounts": shared}
     pod = {
+        "initContainers": [copier],
         "containers": [{"name": "server", "image": "example.com/argocd:3"}],
         "volumes": [{"name": name, "emptyDir": {}} for name in ("var-files", "plugins")],
     }

@@ -5,9 +5,10 @@ import gc
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import TextIO
 
-from tfgen.parallel import MAY_FORK
+from tfgen.parallel import MAY_FORK, WHILE_RENDERING
 from tfgen.progress import JOBS_ENDED, LISTENER
 
 _QUIET_SECONDS = 1.0
@@ -21,6 +22,8 @@ def prepare_process() -> None:
     gc.set_threshold(500_000, 50, 1000)
     atexit.register(gc.freeze)
     MAY_FORK.set(True)
+    # Loading the rules takes as long as rendering a job, which they will then check.
+    WHILE_RENDERING.set(lambda: import_module("tfgen.checks.checker"))
     if sys.stderr.isatty():
         LISTENER.set(ProgressLine(sys.stderr))
 

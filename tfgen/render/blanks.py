@@ -4,7 +4,6 @@ Every job gives the library numbered blanks for these texts, also when it is alo
 reused only for an equal input. So a job's objects never depend on the other jobs of a run.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +32,7 @@ class _Input(NamedTuple):
 
 def rendered_jobs(jobs: Sequence[Object]) -> Iterator[list[Object]]:
     """The objects of each `{metadata, spec}`. Raises LibraryError."""
-    inputs = [_with_blanks(job) for job in jobs]
+    inputs = [_with_blanks(job, is_compared=len(jobs) > 1) for job in jobs]
     firsts: dict[bytes, int] = {}
     lasts: dict[bytes, int] = {}
     for index, each in enumerate(inputs):
@@ -60,7 +59,7 @@ def _filled(pieces: list[str], texts: list[str]) -> Any:
     return json.loads("".join(filled))
 
 
-def _with_blanks(job: Object) -> _Input:
+def _with_blanks(job: Object, is_compared: bool) -> _Input:
     texts: list[str] = []
 
     def blanked(fields: Object, keys: Sequence[str]) -> Object:
@@ -82,7 +81,13 @@ def _with_blanks(job: Object) -> _Input:
     text = json.dumps(result := {"metadata": metadata, "spec": spec})
     if text.count(_MARK_IN_JSON) != 2 * len(texts):  # the job has the mark in a text of its own
         result, texts, text = job, [], json.dumps(job)
-    return _Input(result, texts, hashlib.sha256(text.encode()).digest())
+    return _Input(result, texts, _digest(text) if is_compared else b"")
+
+
+def _digest(text: str) -> bytes:
+    import hashlib  # loading OpenSSL would add 2% to the run of one job
+
+    return hashlib.sha256(text.encode()).digest()
 
 
 def _is_only_copied(name: str, value: Any) -> bool:

@@ -1,14 +1,14 @@
-"""Runs the bundled library: a few inputs in this process, and many in several at once."""
+"""Runs the bundled library: a few inputs in this process or a fork, and many in several at once."""
 
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tfgen.bundled import bundled_folder
 from tfgen.documents import Object
 from tfgen.findings import TfgenError
-from tfgen.parallel import cores
+from tfgen.parallel import WHILE_RENDERING, Reply, can_fork, cores, forked
 from tfgen.progress import tracked
 from tfgen.render import fast_engine
 
@@ -65,6 +65,9 @@ def _answers(function: str, batches: list[Sequence[Any]]) -> Iterator[str | None
 
         with ThreadPoolExecutor(cores()) as threads:
             yield from threads.map(lambda batch: _in_new_process(function, batch), batches)
+    elif batches and (other_work := WHILE_RENDERING.get()) and cores() > 1 and can_fork():
+        WHILE_RENDERING.set(None)
+        yield _in_child(function, batches[0], other_work)
     elif batches:
         try:
             yield _in_this_process(function, batches[0])
@@ -85,6 +88,18 @@ def _in_this_process(function: str, batch: Sequence[Any]) -> str:
     inputs = json.dumps(batch, ensure_ascii=False)
     fast_engine.evaluate(str(LIBRARY), function, inputs, answers.append)
     return answers[0]
+
+
+def _in_child(function: str, batch: Sequence[Any], meanwhile: Callable[[], object]) -> str | None:
+    """A thread would not do, since the engine holds Python's lock."""
+
+    def work(reply: Reply) -> None:
+        inputs = json.dumps(batch, ensure_ascii=False)
+        fast_engine.evaluate(str(LIBRARY), function, inputs, lambda text: reply(text.encode()))
+
+    with forked(work) as answer:
+        meanwhile()
+        return answer().decode() or None
 
 
 def _in_new_process(function: str, batch: Sequence[Any]) -> str | None:
