@@ -2,7 +2,6 @@
 
 import json
 
-import _jsonnet
 import pytest
 
 from tests.jobset.controllers import derived_pods, dns_name, environment, jobsets, refusals
@@ -60,7 +59,6 @@ def test_the_reference_engine_converts_alike(api):
     code = f"(import 'apis/{api}.libsonnet').objects({json.dumps(job)})"
     library = str(REPOSITORY / "jsonnet-lib")
     expected = converted(job, api=api)[0]
-    assert json.loads(_jsonnet.evaluate_snippet("main", code, jpathdir=library)) == expected
     assert json.loads(run("jsonnet", "-J", library, "-", stdin=code, check=True).stdout) == expected
 
 

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import tfgen
+from tests.hosts.test_other_kinds import hand_written
 from tests.support.cluster import eventually
 from tests.support.cluster.namespace import Namespace
 from tests.support.jobs import as_job_file
@@ -129,26 +130,29 @@ def restricted(live_cluster, tmp_path):
         yield namespace
 
 
-def restricted_job(framework, workers, api, **annotations):
-    """Its pods fit no node, so they are admitted and never run."""
-    spec = {"framework": framework, "image": "a:1", "roles": {"worker": workers}}
-    spec |= {"security": "restricted", "scheduling": {"nodeSelector": {"pool": "none"}}}
-    document = json.loads(as_job_file(spec, f"{framework}-{api}"))
-    document["metadata"]["annotations"] = annotations
-    return tfgen.generate(document, api=api).objects
+# The pods fit no node, so they are admitted and never run.
+SECURED = {"overlays": ["restricted"], "settings": ["scheduling.nodeSelector.pool=none"]}
 
 
 def test_restricted_holds_for_the_pods_that_the_controllers_make(restricted):
     jobs = [("jax", 2, api) for api in APIS] + [("pytorch", 2, api) for api in APIS[1:]]
-    for job in [*jobs, ("pytorch", 1, "tfjob")]:
-        restricted.create(*restricted_job(*job))
-    eventually(lambda: len(restricted.all("Pod")) == 11, "every pod to be admitted")
+    for framework, workers, api in [*jobs, ("pytorch", 1, "tfjob")]:
+        spec = {"framework": framework, "image": "a:1", "roles": {"worker": workers}}
+        document = json.loads(as_job_file(spec, f"{framework}-{api}"))
+        restricted.create(*tfgen.generate(document, api=api, **SECURED).objects)
+    for kind in ("XGBoostJob", "PaddleJob"):
+        restricted.create(*tfgen.generate(hand_written(kind), **SECURED).objects)
+    eventually(lambda: len(restricted.all("Pod")) == 15, "every pod to be admitted")
 
 
-def test_restricted_is_refused_where_the_operator_would_break_it(restricted):
-    rule = "init-container-not-restricted"
+@pytest.mark.parametrize(
+    ("kind", "added"), [("PyTorchJob", "init-pytorch"), ("MPIJob", "kubectl-delivery")]
+)
+def test_restricted_is_refused_where_the_operator_would_break_it(restricted, kind, added):
+    rule, job = "init-container-not-restricted", hand_written(kind)
     with pytest.raises(tfgen.InputError, match=rule):
-        restricted_job("pytorch", 2, "tfjob")
-    restricted.create(*restricted_job("pytorch", 2, "tfjob", **{"tfgen.dev/ignore": rule}))
-    refusal = re.compile(r"violates PodSecurity.*init-pytorch")
-    eventually(lambda: refusal.search(str(restricted.all("Event"))), "the worker's refusal")
+        tfgen.generate(job, **SECURED)
+    job["metadata"]["annotations"] = {"tfgen.dev/ignore": rule}
+    restricted.create(*tfgen.generate(job, **SECURED).objects)
+    refusal = re.compile(f"violates PodSecurity[^\n]*{added}")
+    eventually(lambda: refusal.search(restricted.describe()), "the pod's refusal")

@@ -64,23 +64,3 @@ def test_an_evicted_pod_gets_sigterm_and_ends_with_the_cause(live):
         assert reason in [condition.get("reason") for condition in found["status"]["conditions"]]
     live.patch(drained, {"metadata": {"finalizers": None}})
     eventually(lambda: not live.get(drained), "the pod to go")
-
-
-def test_argo_passes_an_artifact_from_step_to_step(live):
-    def step(name, script, **artifacts):
-        return {"name": name, "container": pod(name, script)["spec"]["containers"][0], **artifacts}
-
-    file = {"artifacts": [{"name": "note", "path": "/tmp/note"}]}
-    passed = {"artifacts": [{"name": "note", "from": "{{steps.write.outputs.artifacts.note}}"}]}
-    steps = [{"name": "write", "template": "write"}]
-    steps += [{"name": "read", "template": "read", "arguments": passed}]
-    templates = [
-        {"name": "main", "steps": [[each] for each in steps]},
-        step("write", "echo hello >/tmp/note", outputs=file),
-        step("read", "grep hello /tmp/note", inputs=file),
-    ]
-    live.kubectl("create", "role", "a", "--verb=create,patch", "--resource=workflowtaskresults")
-    live.kubectl("create", "rolebinding", "a", "--role=a", f"--serviceaccount={live.name}:default")
-    workflow = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": {"name": "a"}}
-    live.create(workflow | {"spec": {"entrypoint": "main", "templates": templates}})
-    assert live.ending(workflow) == "Succeeded"

@@ -1,53 +1,59 @@
 """`run.retries` and `run.ttl`, as the real controllers count them."""
 
-import time
-
 import pytest
+import yaml
 
+from tests.support.cluster import eventually
 from tests.support.jobs import job_text
 from tfgen import generate
 
-# Succeeds on the try that its argument names.
+# Succeeds on the try that its argument names. A third try waits until it is stopped.
 COUNTING = """
-image: alpine:3
-command: [sh, -c, 'echo >> /data/tries; sleep 2; test $(wc -l < /data/tries) = %d']
+command:
+- sh
+- -c
+- echo >>/data/tries; n=$(wc -l </data/tries); [ $n -lt 3 ] || sleep 600; sleep 2; [ $n = %d ]
 storage: {data: {mode: shared, size: 1Gi, mountPath: /data}}
 """
 
 
-def start(live, folder, spec, api, name="mnist"):
-    file = folder / "job.yaml"
-    file.write_text(job_text(spec).replace("  image: example.com/mnist:1\n", ""))
-    return live.create(*generate(file, settings=[f"metadata.name={name}"], api=api).objects)
+def objects(spec, api, name="mnist"):
+    return generate(
+        yaml.safe_load(job_text(spec)), settings=[f"metadata.name={name}"], api=api
+    ).objects
 
 
 def tries(live, name="mnist"):
-    return len((live.claim_folder(f"{name}-data") / "tries").read_text())
+    file = live.claim_folder(f"{name}-data") / "tries"
+    return len(file.read_text()) if file.exists() else 0
 
 
 @pytest.mark.parametrize("api", ["tfjob", "jobset", "trainjob"])
-def test_one_retry_is_one_more_try(live, tmp_path, api):
+def test_one_retry_is_one_more_try(live, api):
     spec = COUNTING + "run: {retries: 1}"
-    recovers = start(live, tmp_path, spec % 2, api)
-    hopeless = start(live, tmp_path, spec % 0, api, "hopeless")
+    recovers = live.create(*objects(spec % 2, api))
+    hopeless = live.create(*objects(spec % 0, api, "hopeless"))
     assert (live.ending(recovers), tries(live)) == ("Succeeded", 2)
     assert live.ending(hopeless) == "Failed"
     # The controller notices the limit when the third try starts, and stops it.
     assert tries(live, "hopeless") in (2, 3)
 
 
-def test_a_failed_trainjob_with_a_ttl_runs_once(live, tmp_path):
-    job = start(live, tmp_path, COUNTING % 0 + "run: {ttl: 1s}", "trainjob")
+def test_a_failed_trainjob_with_a_ttl_runs_once(live):
+    spec = COUNTING % 0 + "run: {ttl: 1s}"
+    job = live.create(*objects(spec, "trainjob"))
     assert live.ending(job) == "Failed"
-    [first] = live.all("JobSet")
-    time.sleep(5)  # with the TTL, Trainer would have a new JobSet by now
-    assert [each["metadata"]["uid"] for each in live.all("JobSet")] == [first["metadata"]["uid"]]
+    # A later job, whose runtime does have the TTL, shows how long Trainer takes to train again.
+    *claims, runtime, control = objects(spec, "trainjob", "control")
+    runtime["spec"]["template"]["spec"]["ttlSecondsAfterFinished"] = 1
+    live.create(*claims, runtime, control)
+    eventually(lambda: tries(live, "control") > 1, "the control's second run", seconds=300)
     assert tries(live) == 1
 
 
-def test_a_jobset_survives_the_eviction_that_fails_a_tfjob(live, tmp_path):
-    spec = "image: alpine:3\ncommand: [sleep, '600']\nrun: {retries: 3}"
-    tfjob, jobset = (start(live, tmp_path, spec, api, api) for api in ("tfjob", "jobset"))
+def test_a_jobset_survives_the_eviction_that_fails_a_tfjob(live):
+    spec = "command: [sleep, '600']\nrun: {retries: 3}"
+    tfjob, jobset = (live.create(*objects(spec, api, api)) for api in ("tfjob", "jobset"))
     evicted = live.running_pods(2)
     for pod in evicted:
         live.evict(pod)
