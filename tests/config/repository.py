@@ -29,6 +29,8 @@ OTHER_TOOLS = {
     "conf.yaml": "model:\n  lr: {{ lr }}\n",
     "lines.json": '{"a": 1}\n{"a": 2}\n',
     "tsconfig.json": '{\n  // a comment\n  "strict": true,\n}\n',
+    "tasks.json": '{\n  // a comment\n  "kind": "test", "metadata": {},\n}\n',
+    "stack.yaml": "Metadata: {}\nResources: {A: {Spec: !Ref B}}\n",
     "latin.yaml": b"name: Jos\xe9\n",
     "chart/Chart.yaml": "apiVersion: v2\nname: chart\n",
 }

@@ -46,7 +46,7 @@ def test_what_is_named_outright_is_read(repo):
 
 def test_other_tools_files_are_counted_and_fail_only_if_named(repo):
     repo.write(OTHER_TOOLS | {"web.yaml": "apiVersion: v1\nkind: Service\n{% if a %}\n"})
-    assert tfgen.validate(".") == ([], 0, {"not Kubernetes": 6, "template": 1})
+    assert tfgen.validate(".") == ([], 0, {"not Kubernetes": 8, "template": 1})
     assert tfgen.validate(*OTHER_TOOLS, "web.yaml", "deleted.yaml", changed=True).findings == []
     assert tfgen.validate("conf.yaml").errors
 
@@ -120,3 +120,9 @@ def test_a_folder_that_cannot_be_read_fails_the_walk_until_it_is_excluded(repo, 
     assert repo.findings() == [("closed", "unreadable-file", "error")]
     repo.write({".tfgen.yaml": "exclude: [closed]"})
     assert repo.findings() == []
+
+
+def test_a_secret_that_flux_will_decrypt_is_counted_and_not_checked(repo):
+    secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: 'ENC[AES256_GCM]'}"
+    repo.write({"secret.yaml": secret + ", sops: {mac: 'ENC[AES256_GCM]'}}"})
+    assert tuple(tfgen.validate(".")) == ([], 0, {"encrypted with SOPS": 1})

@@ -31,6 +31,7 @@ CASES = {
         f"{OVERLAY}spec: {{gpu: 1}}\n",
         "`template` must be a map",
     ),
+    "no kind": (f"{JOB_FILE}---\napiVersion: v2\nname: chart\n", "this has no `kind`"),
     "number as fragments": (
         f"{JOB_FILE}  podTemplate: {{$fragments: 1}}\n"
         f"{OVERLAY}spec: {{podTemplate: {{spec: {{}}}}}}",

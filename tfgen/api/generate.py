@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from tfgen.build import Input, Settings, build, load
 from tfgen.build import Manifests as Manifests
+from tfgen.build.inputs import type_faults
 from tfgen.documents import StrPath
+from tfgen.findings import raise_on_errors
 
 
 def generate(
@@ -23,4 +25,6 @@ def generate(
     `api` is `tfjob`, `jobset` or `trainjob`, and overrides the annotation `tfgen.dev/api`.
     """
     result = build(load(*files, overlays=overlays, settings=settings, root=root), api=api)
+    # After the checks, which have a better message for a job.
+    raise_on_errors([fault for each in result.documents for fault in type_faults(each)])
     return Manifests(result.objects, result.findings)

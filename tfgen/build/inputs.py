@@ -8,7 +8,7 @@ from typing import Any
 
 from tfgen.build.overlays import read_overlay
 from tfgen.build.reading import Input, Reader, from_python
-from tfgen.config import Configs
+from tfgen.config import CONFIG_NAME, Configs
 from tfgen.documents import Document, StrPath, dig
 from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.findings import Finding, Location, raise_on_errors
@@ -17,6 +17,7 @@ from tfgen.jobfile.kinds import VALIDATOR
 from tfgen.jobfile.layers import Layer
 from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING
 from tfgen.jobfile.setting import nested, parse_path
+from tfgen.phrases import quoted
 
 # `["roles.worker=4"]` as for `--set`, or `{"roles.worker": 4}`.
 Settings = Sequence[str] | Mapping[str, Any]
@@ -126,3 +127,12 @@ def _unbuildable(document: Document) -> Iterator[Finding]:
     elif not (dig(document.data, "apiVersion") or dig(document.data, "kind")):
         fix = "A job file starts with `apiVersion: tfgen.dev/v1` and `kind: TFJobGenerator`."
         yield MISSING_SETTING.at(document.locate(), "this has no `apiVersion` and `kind`", fix)
+
+
+def type_faults(document: Document) -> Iterator[Finding]:
+    """For a document with only one of the two, such as a chart's `Chart.yaml`."""
+    for key, value in ("apiVersion", document.api_version), ("kind", document.kind):
+        if not value:
+            message = f"this has no {quoted(key)}, so it is not a Kubernetes object"
+            fix = f"Add it, or list the file under `exclude` in {CONFIG_NAME}."
+            yield MISSING_SETTING.at(document.locate(), message, fix)

@@ -12,7 +12,7 @@ from tfgen.build.overlays import kustomization_in
 from tfgen.build.reading import Input, Reader
 from tfgen.checks.sources import Patches, is_chart_template
 from tfgen.config.other_tools import is_template_without_job
-from tfgen.documents import Document, StrPath, real_path
+from tfgen.documents import Document, StrPath, dig, real_path
 from tfgen.documents.reader import STDIN_NAME
 from tfgen.findings import Finding, InputError, Location, declare_rule
 
@@ -77,7 +77,10 @@ def _read(file: StrPath, given: StrPath, reader: Reader, patches: Patches) -> li
     elif is_found and _is_other_template(Path(file), reader):
         skipped = "template"
     else:
-        return reader.read_found(file, given)
+        documents = reader.read_found(file, given)
+        if not any(dig(each.data, "sops", "mac") for each in documents):
+            return documents
+        skipped = "encrypted with SOPS"
     reader.errors.skipped[skipped] += 1
     return []
 
