@@ -89,7 +89,7 @@ def test_a_rule_about_gitops_does_not_hold_for_a_job_that_tfgen_runs():
 
 
 def test_a_host_that_cannot_cap_a_sweep_or_order_its_steps_says_so():
-    after = [{"name": "export", "command": ["export"]}]
+    after = [{"name": "export", "command": ["upload"]}]
     single = job_file(after=after)
     sweep = job_file(after=after, sweep={"args.rate": [1, 2, 3]}, trials={"parallel": 2})
 
