@@ -236,6 +236,13 @@ def test_a_quota_holds_only_in_its_namespace():
     assert against([full], in_namespace(quota("pods: 1")), in_namespace(small)) == []
 
 
+def test_the_only_namespace_of_the_facts_holds_for_a_job_that_names_none():
+    level = "labels: {pod-security.kubernetes.io/enforce: restricted}"
+    restricted = built_in("Namespace", "ml", metadata=level)
+    assert against([restricted], job()) == ["pod-security"]
+    assert against([restricted, built_in("Namespace", "other")], job()) == []
+
+
 def test_a_quota_without_a_namespace_holds_for_the_files_beside_it(tmp_path):
     for path, each in ("a/quota", quota("pods: 0")), ("a/job", job()), ("b/job", job()):
         (file := tmp_path / f"{path}.yaml").parent.mkdir(exist_ok=True)

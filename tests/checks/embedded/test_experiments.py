@@ -279,3 +279,19 @@ for least, most, step in {ranges}:
         edits = space(f"min: '{least}', max: '{most}', step: '{step}'", "grid")
         [finding] = findings(EXPERIMENT, edits | {"Count: 6": "Count: 99"})
         assert f"only {count} points" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ("tty: false", ["katib-empty-field"]),
+        ("env: [{name: A, value: ''}]", ["katib-empty-field"]),
+        ("ports: []", ["katib-empty-field"]),
+        ("tty: true, securityContext: {privileged: false}", []),
+    ],
+)
+def test_a_batch_job_must_survive_gos_encoding(fields, expected):
+    container = f"{{name: tensorflow, image: a, {ARGS}, {fields}}}"
+    pod = f"{{spec: {{restartPolicy: Never, containers: [{container}]}}}}"
+    trial = f"trialSpec: {{apiVersion: batch/v1, kind: Job, spec: {{template: {pod}}}}}"
+    assert rules(EXPERIMENT.partition("trialSpec:")[0] + trial) == expected

@@ -12,6 +12,9 @@ SHARED_CLAIM = CLAIMS.replace("$", "ReadWriteMany")
 TPU_POD = """nodeSelector: {cloud.google.com/gke-tpu-accelerator: tpu-v5-lite-podslice,
     cloud.google.com/gke-tpu-topology: 4x4}"""
 TPU = "resources: {limits: {cpu: 1, google.com/tpu: 4}}"
+STRATEGY = "failurePolicy: {restartStrategy: $}"
+ENDLESS = "parallelism: 1, completions: 1, backoffLimit: 2147483647"
+IN_PLACE = f"{ENDLESS}, podReplacementPolicy: Failed"
 
 
 def with_spec(spec):
@@ -75,7 +78,10 @@ REFUSED = {
     ],
     "invalid-claim-template": [(with_spec(SHARED_CLAIM), with_job("", SHARED_CLAIM, MOUNTS_DATA))],
     "needs-feature-gate": [
-        pair(with_spec, "failurePolicy: {restartStrategy: $}", "InPlaceRestart", "Recreate")
+        pair(lambda spec: with_job(IN_PLACE, spec), STRATEGY, "InPlaceRestart", "Recreate")
+    ],
+    "in-place-restart": [
+        pair(lambda spec: with_job(ENDLESS, spec), STRATEGY, "InPlaceRestart", "Recreate")
     ],
 }
 

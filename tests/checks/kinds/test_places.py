@@ -1,10 +1,12 @@
 """The other kinds inside workflows and beside other objects, and what is said of old versions."""
 
 import json
+import re
 from textwrap import indent
 
 import pytest
 
+from tests.checks.embedded.samples import EXPERIMENT
 from tests.checks.jobs import built_in, findings_of, rules_of, value
 from tests.checks.kinds.jobs import (
     jobset,
@@ -20,6 +22,7 @@ from tests.checks.kinds.jobs import (
 from tfgen.checks import check
 from tfgen.documents import Document, Source, parse, to_yaml
 from tfgen.workloads.conditions import FAILURE_CONDITION, SUCCESS_CONDITION
+from tfgen.workloads.kinds import KINDS
 
 PAIR = SUCCESS_CONDITION, FAILURE_CONDITION
 BY_STATE = "status.terminalState==Completed", "status.terminalState==Failed"
@@ -45,10 +48,27 @@ def in_step(job, success, failure):
     return built_in("Workflow", "run", api_version="argoproj.io/v1alpha1") | {"spec": spec}
 
 
+def stored(job):
+    return built_in("ConfigMap", "jobs") | {"data": {"job.yaml": to_yaml([job])}}
+
+
+def in_trial(job):
+    experiment = parse(Source("a", EXPERIMENT))[0].data
+    ending = KINDS[job["kind"]].success
+    experiment["spec"]["trialTemplate"] |= {
+        "primaryContainerName": re.search(r"'containers': ..'name': '(\w+)|$", str(job))[1]
+        or "node",
+        "successCondition": f'status.conditions.#(type=="{ending}")#',
+        "failureCondition": 'status.conditions.#(type=="Failed")#',
+        "trialSpec": job | {"metadata": {"annotations": {"rate": "${trialParameters.rate}"}}},
+    }
+    return experiment
+
+
 @pytest.mark.parametrize("kind", JOBS)
-def test_a_fault_is_found_at_its_own_line_in_a_file_and_in_a_step(kind):
+def test_a_fault_is_found_at_its_own_line_wherever_the_job_stands(kind):
     make, conditions = JOBS[kind]
-    for place in (lambda job: job), (lambda job: in_step(job, *conditions)):
+    for place in (lambda job: job), (lambda job: in_step(job, *conditions)), stored, in_trial:
         assert rules_of(place(make(""))) == []
         [finding] = findings_of(place(make(FAULTY)))
         assert (finding.rule, finding.source_line.strip()) == ("wrong-type", "value: 3")

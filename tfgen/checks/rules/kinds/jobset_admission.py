@@ -14,7 +14,7 @@ from tfgen.spelling import corrected_value
 
 _SETS = ("JobSet", "Runtime")
 _POD_SUFFIX = "-xxxxx"
-_MOST_PODS = 2**31 - 1
+_INT32_MAX = 2**31 - 1
 
 
 @extends("name-too-long", on="JobSet")
@@ -35,7 +35,7 @@ def _longest_suffix(role: ReplicatedJob) -> str:
 
 @extends("out-of-range", on="ReplicatedJob")
 def too_many_pods(role: ReplicatedJob) -> Faults:
-    if role.replicas > _MOST_PODS:
+    if role.replicas > _INT32_MAX:
         yield role["replicas"].fault(f"the role has {role.replicas:,} pods", "Use fewer.")
 
 
@@ -165,6 +165,29 @@ def invalid_claim_template(job: JobSet) -> Faults:
 
 
 @rule(
+    "in-place-restart",
+    "error",
+    on="JobSet",
+    reason="Under `InPlaceRestart` no Job may fail, or replace a pod that still runs, and all its "
+    "pods must run at once. JobSet refuses it otherwise.",
+    fix=f"Give each Job `backoffLimit: {_INT32_MAX}`, `podReplacementPolicy: Failed`, and equal "
+    "`parallelism` and `completions`.",
+)
+def in_place_restart(job: JobSet) -> Faults:
+    if (
+        job.set_spec["failurePolicy"]["restartStrategy"].value != "InPlaceRestart"
+        or job.is_template
+    ):
+        return
+    for role in job.roles:
+        needed = {"backoffLimit": _INT32_MAX, "podReplacementPolicy": "Failed"}
+        needed |= dict.fromkeys(("parallelism", "completions"), role.pods_per_job)
+        for key, value in needed.items():
+            if (field := role.job_spec[key]).value != value:
+                yield field.fault(f"`InPlaceRestart` needs `{key}: {value}`", "Set it so.")
+
+
+@rule(
     "needs-feature-gate",
     "warning",
     on="FailurePolicy",
@@ -173,6 +196,9 @@ def invalid_claim_template(job: JobSet) -> Faults:
     fix="Turn the gate on in JobSet's configuration, or restart the whole JobSet.",
 )
 def needs_feature_gate(policy: Field) -> Faults:
+    job = policy.enclosing(JobSet)
+    if job is not None and any(in_place_restart(job)):
+        return  # no gate helps
     for field in (policy["restartStrategy"], *(entry["action"] for entry in policy["rules"])):
         if field.value in ("InPlaceRestart", *RESTART_JOB_ACTIONS):
             yield field.fault(f"{quoted(field.value)} needs a feature gate that is off by default")

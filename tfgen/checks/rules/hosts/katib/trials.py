@@ -12,6 +12,11 @@ from tfgen.workloads.statuses import missing_field, unknown_condition
 
 _CONDITIONS = ("successCondition", "failureCondition")
 _KINDS_WITH_DEFAULTS = ("Job", "TFJob", "PyTorchJob", "XGBoostJob", "MPIJob", "TrainJob")
+# Many other fields are pointers in Go, and keep a `false` or an empty text.
+_PLAIN_FIELDS = (
+    *("hostNetwork", "hostPID", "hostIPC", "stdin", "stdinOnce", "tty"),
+    *("value", "readOnly", "subPath", "workingDir"),
+)
 _METADATA = re.compile(
     r"\$\{trialSpec\.(?:Name|Namespace|Kind|APIVersion|(Labels|Annotations)\[(.+)\])\}"
 )
@@ -168,3 +173,24 @@ def _query_problem(query: str, key: str, kind: str) -> str | None:
         return 'a comparison must be inside a query such as `status.conditions.#(type=="Failed")#`'
     types = re.findall(r'\btype\s*==?\s*"([^"]*)"', query)
     return next(filter(None, (unknown_condition([name], kind) for name in types)), None)
+
+
+@rule(
+    "katib-empty-field",
+    "error",
+    on="Trial",
+    reason="Katib refuses a batch Job that changes when Go reads and writes it, and Go leaves out "
+    "these fields when they are empty or false.",
+    fix="Remove the field: that is its default.",
+)
+def empty_field(trial: Trial) -> Faults:
+    is_batch_job = (trial.job.api_version, trial.job.kind) == ("batch/v1", "Job")
+    for pod in trial.primary_pods if is_batch_job and trial.site.host == "katib" else ():
+        containers = [*pod["initContainers"], *pod["containers"]]
+        items = [
+            item for each in containers for key in ("env", "volumeMounts") for item in each[key]
+        ]
+        for field in (field for owner in (pod, *containers, *items) for field in owner):
+            if field.raw == [] or (field.raw in (False, "") and field.key in _PLAIN_FIELDS):
+                message = f"Katib refuses {quoted(field.key)} when it is {quoted(field.raw)}"
+                yield field.fault(message, at_key=True)
