@@ -5,7 +5,9 @@ below those are made here, from the templates, and judged by a real API server.
 """
 
 import copy
+import json
 import secrets
+import zlib
 
 from tests.support.cluster.client import collection_path, eventually
 from tfgen.checks.schema.trainer import RUNTIME_KINDS
@@ -20,7 +22,7 @@ class Oracle:
     def __init__(self, live, plain):
         self.live = live
         self.plain = plain
-        self._runtimes = {}
+        self._runtimes = set()
 
     def refusal(self, objects, served_as=None):
         """For a job, or a runtime with or without a TrainJob after it.
@@ -33,7 +35,7 @@ class Oracle:
                 each = self._referring_to(stored[0], each)
             status, answer = self._dry_run(each, address)
             if status != 201:
-                return answer["message"]
+                return dig(answer, "message") or answer
             stored.append(answer)
         job = stored[-1]
         if job["kind"] in RUNTIME_KINDS:
@@ -51,27 +53,37 @@ class Oracle:
                 return 422, {"message": reason}
             manifest = self.live.placed(manifest)
         path = collection_path(self.live.placed(address))
-        return cluster.request("POST", f"{path}?dryRun=All&fieldValidation=Strict", manifest)
+        reply = cluster.request("POST", f"{path}?dryRun=All&fieldValidation=Strict", manifest)
+        # A defaulting webhook puts the kind right, but a client must first find the path by it.
+        if reply[0] == 201 and manifest["kind"] != address["kind"]:
+            text = json.dumps(manifest)
+            result = self.live.kubectl("create", "--dry-run=server", "-f-", stdin=text, check=False)
+            return (404, result.stderr) if result.returncode else reply
+        return reply
 
     def _referring_to(self, runtime, job):
         """Stores the runtime under a name of its own, which the job then uses if it meant it."""
         reference = dig(job, "spec", "runtimeRef")
         kind, name = dig(reference, "kind") or "ClusterTrainingRuntime", dig(reference, "name")
-        if (kind, name) != (runtime["kind"], runtime["metadata"]["name"]):
+        if (kind, name) != (runtime["kind"], runtime["metadata"]["name"]) or "spec" not in runtime:
             return job
-        if (key := str(runtime["spec"])) not in self._runtimes:
-            own = {"kind": "TrainingRuntime", "name": f"team-{len(self._runtimes)}"}
-            self.live.create(runtime | {"kind": own["kind"], "metadata": {"name": own["name"]}})
-            probe = {"apiVersion": runtime["apiVersion"], "kind": "TrainJob"}
-            probe = self.live.placed(
-                probe | {"metadata": {"name": "a"}, "spec": {"runtimeRef": own}}
-            )
+        spec = copy.deepcopy(runtime["spec"])
+        # JobSet's controller would only be kept busy: the Jobs are made here.
+        if isinstance(job_set := dig(spec, "template", "spec"), dict):
+            job_set.setdefault("managedBy", "example.com/nobody")
+        own = {"kind": "TrainingRuntime", "name": f"team-{zlib.crc32(str(spec).encode()):x}"}
+        head = {"apiVersion": runtime["apiVersion"], "metadata": {"name": own["name"]}}
+        stored = self.live.placed(head | {"kind": own["kind"], "spec": spec})
+        probe = self.live.placed(head | {"kind": "TrainJob", "spec": {"runtimeRef": own}})
+        if own["name"] not in self._runtimes:
+            status, answer = self.live.cluster.request("POST", collection_path(stored), stored)
+            assert status in (201, 409), answer
             # The webhook reads runtimes from a cache, which lags a moment.
             eventually(
-                lambda: "created before" not in (self.live.cluster.refusal(probe) or ""), key
+                lambda: "created before" not in (self.live.cluster.refusal(probe) or ""), own
             )
-            self._runtimes[key] = own
-        return job | {"spec": job["spec"] | {"runtimeRef": reference | self._runtimes[key]}}
+            self._runtimes.add(own["name"])
+        return job | {"spec": job["spec"] | {"runtimeRef": reference | own}}
 
     def _job_set_of(self, job):
         """The JobSet that Trainer makes, or why it makes none."""
@@ -86,7 +98,7 @@ class Oracle:
         }
         events = f"/api/v1/namespaces/{self.live.name}/events?fieldSelector="
         events += f"involvedObject.name={name},involvedObject.kind=TrainJob,type=Warning"
-        self.live.create(job)
+        self.live.cluster.create(self.live.placed(job))
         try:
             return eventually(
                 lambda: (
@@ -96,7 +108,7 @@ class Oracle:
                 f"the JobSet of {job}",
             )
         finally:
-            self.live.delete(job)
+            self.live.cluster.request("DELETE", self.live.path(job))
 
 
 def _pod(name, template, restart_policy):

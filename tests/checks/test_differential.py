@@ -3,8 +3,10 @@
 TFGEN_MUTANTS sets how many of each kind and TFGEN_SEED which; run with `-s` to see the figures.
 """
 
+import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -22,6 +24,9 @@ UNBOUNDED = re.compile(
     r"spec\.(runPolicy\..*|successPolicy|\w+ReplicaSpecs\.\w+\.\w+|nprocPerNode|elasticPolicy\..*"
     r"|(trainer|mlPolicy|mlPolicy\.mpi)\.num(Nodes|ProcPerNode))"
 )
+# Admitted only because a defaulting webhook writes the object anew: a kind in lower case,
+# an amount beyond 64 bits, and a JobSet with nothing to run.
+REWRITTEN = re.compile(rf"no kind `(jobset|trainjob)`|at most {2**63 - 1}|^`replicatedJobs` is m")
 # Whether these exist depends on the cluster, not on the job.
 MISSING = re.compile(r"no PriorityClass with name|RuntimeClass .* not found|must be created before")
 
@@ -36,8 +41,9 @@ def findings_of(objects):
 
 
 def claims_refusal(finding):
-    is_unbounded = finding.rule in ("unknown-value", "out-of-range", "invalid-format")
-    return finding.rule in REFUSED and not (is_unbounded and UNBOUNDED.fullmatch(finding.path))
+    bounds = ("unknown-value", "out-of-range", "invalid-format", "invalid-elastic-policy")
+    is_unbounded = finding.rule in bounds and UNBOUNDED.fullmatch(finding.path)
+    return finding.rule in REFUSED and not (is_unbounded or REWRITTEN.search(finding.message))
 
 
 @pytest.mark.parametrize("kind", SEEDS)
@@ -52,9 +58,10 @@ def test_errors_agree_with_the_cluster(oracle, kind):
     assert not any(oracle.refusal(with_partner(kind, seed)) for seed in SEEDS[kind])
     served_as = with_partner(kind, SEEDS[kind][0])
     refused, cannot_work, missed, false_errors = 0, 0, [], []
-    for description, mutant in mutants(COUNT, SEED, kind):
-        objects = with_partner(kind, mutant)
-        reason = oracle.refusal(objects, served_as)
+    cases = [(text, with_partner(kind, mutant)) for text, mutant in mutants(COUNT, SEED, kind)]
+    with ThreadPoolExecutor(6) as pool:
+        reasons = list(pool.map(lambda case: oracle.refusal(case[1], served_as), cases))
+    for (description, objects), reason in zip(cases, reasons, strict=True):
         errors = [each for each in findings_of(objects) if each.severity == "error"]
         if reason is None:
             false_errors += [f"{description}: {each}" for each in errors if claims_refusal(each)]
@@ -74,6 +81,8 @@ def test_errors_agree_with_the_cluster(oracle, kind):
 def test_the_cluster_refuses_each_faulty_example_and_admits_its_twin(oracle, cluster):
     def is_refused(example):
         objects = example if isinstance(example, list) else [example]
+        if not objects[-1]["kind"]:  # no path to post it to
+            return cluster.admit_text(json.dumps(example), check=False).returncode != 0
         is_job = objects[-1]["kind"] in SEEDS
         return bool(oracle.refusal(objects) if is_job else cluster.refusal(example))
 

@@ -30,6 +30,9 @@ SERVED = {
     **{k: (row.api_version, *row.other_api_versions) for k, row in KINDS.items() if k != "Job"},
     **dict.fromkeys(_RUNTIMES, (KINDS["TrainJob"].api_version,)),
 }
+# By kind, a field of `spec` that no other kind has.
+_OWN_FIELDS = {kind: row.replicas.field for kind, row in KINDS.items() if row.replicas}
+_OWN_FIELDS |= {"JobSet": "replicatedJobs", "TrainJob": "runtimeRef"}
 
 _MOVE_POLICIES = "move the clean-up policy, TTL, deadline and backoff limit to `spec.runPolicy`"
 # By kind and old apiVersion: what has to change besides the apiVersion.
@@ -63,14 +66,17 @@ def identity_fault(document: Document, release: str) -> tuple[Rule, Fault] | Non
 
 
 def _custom_kind(document: Document) -> str | None:
-    """The kind that the document is meant to be, going by its `kind` or by its map of roles."""
+    """The kind that the document is meant to be, going by its `kind` or else by its fields."""
     for kind in SERVED:
         if kind.lower() == document.kind.lower():
             return kind
-    for kind, row in KINDS.items():
-        has_roles = row.replicas and dig(document.data, "spec", row.replicas.field) is not None
-        if has_roles and (document.api_version in SERVED[kind] or not document.kind):
+    for kind, field in _OWN_FIELDS.items():
+        has_field = dig(document.data, "spec", field) is not None
+        if has_field and (document.api_version in SERVED[kind] or not document.kind):
             return kind
+    is_trainers = document.api_version in SERVED["TrainJob"]
+    if is_trainers and dig(document.data, "spec", "template", "spec", "replicatedJobs"):
+        return closest(document.kind, _RUNTIMES) or _RUNTIMES[0]
     return None
 
 

@@ -28,6 +28,7 @@ spec:
         parameters: [{name: epochs, value: '1'}, {name: size}]
       container:
         image: ranker:1
+        command: [train]
         args: ['{{inputs.parameters.epochs}}', '{{workflow.parameters.data}}']
 """
 HEAD = "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nmetadata: {generateName: a-}\n"
@@ -102,8 +103,9 @@ CASES = [
 # The linter leaves these to the controller.
 AT_THE_START = [
     ("step-argument", BY_REFERENCE, {"{name: data, value: a}": "{name: dta, value: a}"}),
-    ("step-argument", BY_REFERENCE, {"value: large": "value: huge"}),
 ]
+# The controller starts this workflow.
+OUTSIDE_ENUM = ("step-unknown-argument", BY_REFERENCE, {"value: large": "value: huge"})
 
 
 @pytest.mark.parametrize(("rule", "text", "edits"), AT_THE_START)
@@ -113,7 +115,7 @@ def test_the_controller_refuses_a_workflows_wrong_arguments(live, rule, text, ed
     assert "invalid spec" in live.get(workflow)["status"]["message"]
 
 
-@pytest.mark.parametrize(("rule", "text", "edits"), CASES + AT_THE_START)
+@pytest.mark.parametrize(("rule", "text", "edits"), [*CASES, *AT_THE_START, OUTSIDE_ENUM])
 def test_a_fault_is_one_finding(rule, text, edits):
     assert rules(text, edits) == ([rule] if rule else [])
 

@@ -114,6 +114,23 @@ def test_an_old_version_is_told_what_changed(kind, version, change):
     assert change in finding.fix
 
 
+@pytest.mark.parametrize("each", [jobset(), train_job(), runtime(), pytorch()])
+def test_a_lost_or_wrong_kind_is_known_by_the_other_fields(each):
+    for kind, rule in (None, "missing-field"), ("Other", "unserved-kind"):
+        [finding] = findings_of(each | {"kind": kind})
+        assert finding.rule == rule
+        assert f"`kind: {each['kind']}`" in finding.fix
+
+
+def test_trainer_drops_a_value_beside_its_source():
+    both = "env: [{name: A, value: a, valueFrom: {secretKeyRef: {name: a, key: a}}}]"
+    assert rules_of([runtime(), train_job(both)]) == ["setting-ignored"]
+
+
+def test_a_runtime_needs_a_folder_for_its_keys():
+    assert rules_of(runtime(policy="mpi: {sshAuthMountPath: ''}")) == ["missing-field"]
+
+
 def test_a_fault_of_a_runtime_is_reported_once_and_can_be_silenced_there():
     faulty = runtime(replicated("node", container="command: [python a.py]", step="trainer"))
     jobs = [train_job(name="first"), train_job(name="second")]

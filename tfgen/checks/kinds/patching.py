@@ -55,12 +55,15 @@ class Patched:
             self.put(path, field)
 
     def upsert(self, path: FieldPath, field: Field) -> None:
-        """Each item of the list replaces its namesake whole, or is added."""
-        if not isinstance(dig(self._data, *path), list) or field.is_unknown:
+        """Each variable replaces its namesake whole, or is added. Its `valueFrom` wins."""
+        if field.is_unknown or not field or dig(self._data, *path) is UNKNOWN:
             self.merge(path, field)
             return
+        if dig(self._data, *path) is None:
+            self.put(path, field, [])
         for item in field:
-            self.put((*path, self._index(path, item)), item)
+            variable = item.value | {"value": None} if item["valueFrom"].is_set else item.value
+            self.put((*path, self._index(path, item)), item, variable)
 
     def _merge_list(self, path: FieldPath, field: Field) -> None:
         if path[-1] not in _MERGE_KEYS:

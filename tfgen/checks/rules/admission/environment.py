@@ -28,7 +28,9 @@ _BYTE_DIVISORS = ("1", "1k", *(f"1{p}" for p in "MGTPE"), *(f"1{p}i" for p in "K
     fix="Remove one of the two.",
 )
 def value_and_source(variable: Field) -> Faults:
-    if variable["valueFrom"].is_set and variable["value"]:
+    # Trainer drops the `value` in a TrainJob's own settings, which `setting-ignored` reports.
+    is_trainers = variable.path[-3] in ("trainer", "dataset", "model")
+    if variable["valueFrom"].is_set and variable["value"] and not is_trainers:
         message = f"{quoted(variable['name'].text)} has both `value` and `valueFrom`"
         yield variable["valueFrom"].fault(message, at_key=True)
 

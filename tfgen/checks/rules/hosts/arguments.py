@@ -109,8 +109,7 @@ def referenced_template_name(view: Manifest) -> Faults:
     "step-argument",
     "error",
     on="ArgoObject",
-    reason="Argo refuses a call that leaves an input without a value, or that gives a workflow a "
-    "value outside the parameter's `enum`.",
+    reason="Argo refuses a call that leaves an input without a value.",
     fix="Pass each input that has no default, by its exact name.",
 )
 def argument(view: Manifest) -> Faults:
@@ -123,19 +122,14 @@ def argument(view: Manifest) -> Faults:
             else:
                 message = f"{call.title} needs the argument {quoted(name)}"
                 yield call.caller["arguments"].fault(message, "Add it to `arguments.parameters`.")
-        for name, given in call.arguments.items() if call.is_workflow else ():
-            choices, value = dig(call.inputs, name, "enum"), given["value"]
-            is_text = value.text and "{{" not in value.text and not given["enum"]
-            if is_text and isinstance(choices, list) and value.text not in map(str, choices):
-                message = f"{quoted(name)} cannot be {quoted(value.text)}"
-                yield value.fault(message, f"Use {listed(choices)}.")
 
 
 @rule(
     "step-unknown-argument",
     "warning",
     on="ArgoObject",
-    reason="Argo ignores an argument that the template does not take, so the run uses the default.",
+    reason="Argo ignores an argument that the template does not take, so the run uses the default. "
+    "Nor does it hold a caller to the template's `enum`.",
     fix="Correct the argument's name, or remove it.",
 )
 def unknown_argument(view: Manifest) -> Faults:
@@ -149,3 +143,9 @@ def unknown_argument(view: Manifest) -> Faults:
                 message = f"{call.title} takes no {quoted(name)}{did_you_mean(name, unset)}"
                 fix = f"Use {listed(unset)}, or remove it." if unset else "Remove it."
                 yield given["name"].fault(message, fix)
+        for name, given in call.arguments.items() if call.is_workflow else ():
+            choices, value = dig(call.inputs, name, "enum"), given["value"]
+            is_text = value.text and "{{" not in value.text and not given["enum"]
+            if is_text and isinstance(choices, list) and value.text not in map(str, choices):
+                message = f"{quoted(name)} cannot be {quoted(value.text)}"
+                yield value.fault(message, f"Use {listed(choices)}.")

@@ -22,6 +22,12 @@ def several_frameworks(policy: Field) -> Faults:
         yield policy[chosen[1]].fault(message, "Keep one of them.", at_key=True)
 
 
+@extends("missing-field", on="MPIPolicy")
+def empty_key_folder(policy: Field) -> Faults:
+    if (folder := policy["sshAuthMountPath"]).value == "":
+        yield folder.fault("`sshAuthMountPath` is empty", "Remove it, or give a folder.")
+
+
 @extends(INVALID_REPLICAS, on="Runtime.role")
 def labelled_role_replicas(role: ReplicatedJob) -> Faults:
     count = role["replicas"]

@@ -235,6 +235,13 @@ def ignored_in_train_job(job: TrainJob) -> Faults:
         yield trainer["numNodes"].fault(message, "Use a runtime with only a `launcher` role.")
 
 
+@extends(SETTING_IGNORED, on=("Trainer", "Initializer"))
+def value_beside_source(owner: Field) -> Faults:
+    for value in (each["value"] for each in owner["env"] if each["valueFrom"].is_set):
+        if value:
+            yield value.fault("Trainer drops a `value` beside a `valueFrom`", at_key=True)
+
+
 @rule(
     "gpus-not-counted",
     "warning",
