@@ -98,6 +98,12 @@ def test_a_closed_stream_is_named(closed, words):
     assert words in result.stderr
 
 
+def test_a_closed_stderr_does_not_stop_the_output():
+    line = f"tfgen generate - <'{HERE / 'job.yaml'}' 2>&-"
+    result = subprocess.run(line, shell=True, capture_output=True, text=True)
+    assert (result.returncode, "kind: TFJob" in result.stdout) == (0, True)
+
+
 @each_command
 def test_ctrl_c_ends_it_quietly(command):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

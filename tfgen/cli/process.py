@@ -2,10 +2,12 @@
 
 import atexit
 import gc
+import os
 import sys
 import time
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import TextIO
 
 from tfgen.parallel import MAY_FORK, WHILE_RENDERING
@@ -24,6 +26,8 @@ def prepare_process() -> None:
     MAY_FORK.set(True)
     # Loading the rules takes as long as rendering a job, which they will then check.
     WHILE_RENDERING.set(lambda: import_module("tfgen.checks.checker"))
+    if sys.stderr is None:  # started with `2>&-`
+        sys.stderr = Path(os.devnull).open("w", encoding="utf-8")  # noqa: SIM115 (open until exit)
     if sys.stderr.isatty():
         LISTENER.set(ProgressLine(sys.stderr))
 
