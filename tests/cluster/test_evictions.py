@@ -65,6 +65,23 @@ def test_a_job_that_fails_on_its_own_never_runs_twice(live, job_file):
     assert lines.count("TFJob/mnist-7: created") == 1
 
 
+@pytest.mark.parametrize("api", ["tfjob", "jobset"])
+def test_the_crash_is_reported_though_its_pod_goes_with_the_last_retry(live, job_file, api):
+    # Its second crash waits until the first has been seen, however slow the machine is.
+    script = "echo bad shape; [ -e /data/crashed ] || { touch /data/crashed; exit 4; }"
+    script += "; until [ -e /data/go ]; do sleep 0.2; done; exit 4"
+    file = job_file(command=["sh", "-c", script], storage=DATA, run={"retries": 1})
+    run = in_background(tfgen.submit, file, wait=True, api=api, report=(lines := []).append)
+    eventually(lambda: any("exited with code 4" in line for line in lines), "the first crash")
+    (live.claim_folder("mnist-data") / "go").touch()
+    with pytest.raises(tfgen.JobFailedError, match=r"code 4 \(Error\):\n +\| bad shape"):
+        run.result(300)
+    eventually(lambda: not live.all("Pod"), "the pod to go")
+    found = tfgen.status("mnist")
+    assert found.reason.endswith("exited with code 4 (Error)")
+    assert (found.fix, list(tfgen.logs("mnist"))) == ("Read `tfgen logs mnist`.", ["bad shape"])
+
+
 def test_an_exit_code_that_is_not_retried_does_not_pass_for_an_eviction(live):
     job = tfjob(workers=1, backoffLimit=4)
     worker = job["spec"]["tfReplicaSpecs"]["Worker"]

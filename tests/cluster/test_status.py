@@ -41,6 +41,18 @@ def test_an_oom_kill_and_a_queue_are_named_with_their_fixes(stage):
     assert (found["state"], found["reason"]) == ("Queued", "it waits in the queue `team-a`")
 
 
+def test_the_operators_event_explains_a_job_whose_pods_are_gone(stage):
+    job = stage.create(tfjob())
+    stage.set_status(job, "Failed")
+    assert tfgen.status("mnist").fix.startswith("Its pods are gone, with their logs.")
+    said = "Error pod mnist-worker-1 container tensorflow exitCode: 137 terminated message: a\nb"
+    subject = {"kind": "TFJob", "namespace": stage.namespace, "uid": job["metadata"]["uid"]}
+    event = {"type": "Warning", "reason": "OOMKilled", "message": said, "involvedObject": subject}
+    stage.create(manifest("v1", "Event", "crash", **event))
+    assert tfgen.status("mnist").fix == "Raise `resources.memory`."
+    assert list(tfgen.logs("mnist")) == ["a", "b"]
+
+
 def test_a_sweep_is_one_entry_read_in_pages_with_the_results_so_far(stage, monkeypatch):
     monkeypatch.setattr(client, "PAGE_SIZE", 2)
     stage.create(tfjob("foreign"))

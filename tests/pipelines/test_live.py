@@ -11,8 +11,6 @@ from functools import partial
 import pytest
 import yaml
 
-from tests.live.test_frameworks import ALL_REDUCE
-from tests.live.test_frameworks import job_file as framework_job_file
 from tests.pipelines import samples
 from tests.pipelines.live_run import PATIENCE, Run
 from tests.pipelines.samples import job_file, trainer
@@ -85,17 +83,16 @@ for each in "argo", "argo-template", "kfp-v1":
 
 
 def sweeps_two_pods(run, framework, format, api):
-    """Each rank adds the swept number to the sum."""
-    code = ALL_REDUCE[framework].replace("10**ctx.rank", "int(ctx.args[0])")
-    spec = {"args": ["${n}"], "parameters": {"n": 0}, "sweep": {"parameters.n": [4, 3]}}
-    spec |= {"trials": {"parallel": 1}, "resources": {"cpu": 1, "memory": "1Gi"}}
-    file = framework_job_file(run.folder, framework, code, **spec)
-    run.submit(run.write(file, format, api=api, minimize="sum"))
+    """Only the outputs of rank 0 count."""
+    train = """rank=${RANK:-${PROCESS_ID:-$JOB_COMPLETION_INDEX}}
+        echo "{\\"sum\\": $1, \\"rank\\": $rank}" >$TFGEN_OUTPUTS"""
+    spec = {"command": shell(train), "args": ["${n}"], "outputs": ["sum", "rank"]}
+    spec |= {"parameters": {"n": 0}, "sweep": {"parameters.n": [4, 3]}, "trials": {"parallel": 1}}
+    options = {"api": api, "minimize": "sum"}
+    run.start(format, options, framework=framework, roles={"worker": 2}, **spec)
     assert run.ending() == "Succeeded"
-    rows = [line.split()[1:4] for line in run.log("results").splitlines()]
-    assert ["3", "6", "2"] in rows and rows.index(["3", "6", "2"]) + 1 == rows.index(
-        ["4", "8", "2"]
-    )
+    rows = [line.split()[1:] for line in run.log("results").splitlines()]
+    assert rows.index(["3", "3", "0"]) + 1 == rows.index(["4", "4", "0"])
 
 
 SCENARIOS["a_pytorch_sweep"] = partial(
@@ -183,6 +180,21 @@ def a_failed_job_with_a_ttl_fails_the_run_at_once(run):
 @scenario
 def a_failed_job_fails_a_kfp_v1_run_at_once(run):
     fails_once(run, "kfp-v1", "train", {"retries": 0})
+
+
+@scenario
+def a_job_that_runs_out_of_retries_shows_its_crash(run):
+    """The operator deletes the pod."""
+    script = "echo bad shape; [ ! -e /data/crashed ] || until [ -e /data/go ]; do sleep 1; done"
+    run.start(
+        command=shell(f"{script}; touch /data/crashed; exit 2"), storage=STORAGE, run={"retries": 1}
+    )
+    run.until(
+        lambda: run.pods("wait-for-train") and "crashed" in run.log("wait-for-train"), "a crash"
+    )
+    (run.data / "go").touch()
+    assert run.ending() == "Failed"
+    assert "exit code 2:\n" in (log := run.log("wait-for-train")) and log.count("bad shape") == 1
 
 
 @scenario

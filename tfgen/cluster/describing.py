@@ -1,12 +1,14 @@
 """The state and the results of what is in a cluster. Nothing here changes it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfgen.cluster.client import Cluster, Refused
-from tfgen.cluster.diagnosis import eviction, first_crash, fix_for, obstacles, warning_events
+from tfgen.cluster.crashes import crash_of
+from tfgen.cluster.diagnosis import eviction, fix_for, obstacles, warning_events
 from tfgen.cluster.lookup import Run
 from tfgen.cluster.pods import outputs_from, pods_by_job
 from tfgen.cluster.records import kept_outputs, submission_of
@@ -55,7 +57,7 @@ class JobStatus:
 def statuses(cluster: Cluster, runs: Sequence[Run]) -> list[JobStatus]:
     members = [each for run in runs for each in run.jobs + run.steps]
     events: list[Object] = []
-    if not all(map(end_condition, members)):
+    if any(state_of(each, []) != "Succeeded" for each in members):
         try:
             events = warning_events(cluster, cluster.namespace)
         except Refused as refusal:
@@ -77,15 +79,23 @@ def _job_status(
     reason = "" if state == "Succeeded" else _cause(cluster, job, pods, events)
     fix = fix_for(reason)
     if not fix and (state == "Failed" or "exited with code" in reason):
-        crash = first_crash(pods)
-        role = f" --role {pod_role(crash.pod)}" if crash and job["kind"] != "Job" else ""
-        fix = f"Read `tfgen logs {metadata['name']}{role}`."
+        fix = _where_to_read(job, pods, events)
     age = cluster.now() - epoch_seconds(metadata["creationTimestamp"])
     if not (reason or job.get("status")) and age > CONTROLLER_SECONDS:
         fix = f"Check that {KINDS[job['kind']].provider} runs, and watches this namespace."
-    reason = " ".join(reason.split()) or progress_line(job, pods).removeprefix(f"{state}; ")
+    progress = re.sub(f"^({state}|Completed?); ", "", progress_line(job, pods))
+    reason = " ".join(reason.split()) or progress
     place = metadata["name"], metadata["namespace"], metadata["creationTimestamp"]
     return JobStatus(job["kind"], *place, state, reason, fix, swept_values(job))
+
+
+def _where_to_read(job: Object, pods: Sequence[Object], events: Sequence[Object]) -> str:
+    crash = crash_of(job, pods, events)
+    if not (crash or pods):
+        return "Its pods are gone, with their logs. To see them, use `submit --replace --logs`."
+    has_role = crash and not crash.is_pod_gone and job["kind"] != "Job"
+    role = f" --role {pod_role(crash.pod)}" if crash and has_role else ""
+    return f"Read `tfgen logs {job['metadata']['name']}{role}`."
 
 
 def _cause(cluster: Cluster, job: Object, pods: Sequence[Object], events: Sequence[Object]) -> str:
@@ -93,7 +103,7 @@ def _cause(cluster: Cluster, job: Object, pods: Sequence[Object], events: Sequen
         return "".join(obstacles(job, pods, events)[:1])
     if "deadline" in explanation(failed).lower():
         return explanation(failed)
-    return eviction(cluster, job, pods) or str(first_crash(pods) or explanation(failed))
+    return eviction(cluster, job, pods) or str(crash_of(job, pods, events) or explanation(failed))
 
 
 def _run_status(run: Run, jobs: list[JobStatus], steps: list[JobStatus]) -> JobStatus:
@@ -119,7 +129,7 @@ def _sweep_status(run: Run, whole: JobStatus) -> JobStatus:
     unfinished = [job for job in whole.jobs if job.state not in _ENDED]
     if unfinished:
         state = "Running" if counts["Running"] else unfinished[0].state
-    elif counts["Failed"] > trials_of(run.jobs[0]).max_failed or not counts["Succeeded"]:
+    elif counts["Failed"] > trials_of(run.jobs[-1]).max_failed or not counts["Succeeded"]:
         state = "Failed"
     elif run.absent:
         fix = "Submit it again: only a running `submit` starts more jobs."

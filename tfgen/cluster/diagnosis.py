@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from tfgen.cluster.client import Cluster, Refused
+from tfgen.cluster.crashes import Crash, crash_of, disruption, first_crash
 from tfgen.cluster.pods import (
     container_statuses,
     deciding_pods,
@@ -46,19 +46,6 @@ FIXES = {
     "is suspended": "Set `suspend` to false.",
     "[Dd]eadline": "Raise `run.timeout`.",
 }
-
-
-class Crash(NamedTuple):
-    pod: Object
-    container: str
-    # The container's `terminated` state; empty for one that has not ended.
-    ending: Object
-    is_previous: bool = False
-
-    def __str__(self) -> str:
-        text = f"pod {self.pod['metadata']['name']}, container {self.container}"
-        code, reason = self.ending.get("exitCode"), self.ending.get("reason") or "Error"
-        return f"{text}, exited with code {code} ({reason})" if code else text
 
 
 def fix_for(cause: str) -> str:
@@ -154,33 +141,13 @@ def _pod_obstacles(pod: Object, events: Sequence[Object]) -> Iterator[str]:
         yield heading + explanation(states[0])
 
 
-def _disruption(pod: Object) -> str:
-    if dig(pod, "status", "reason") in ("Evicted", "Preempting", "Terminated"):
-        return explanation(pod["status"])
-    return explanation(condition(pod, "DisruptionTarget"))
-
-
-def first_crash(pods: Sequence[Object]) -> Crash | None:
-    """The others usually fail only because this one is gone."""
-    crashes = []
-    for pod in pods:
-        # A container that was stopped from outside has not crashed.
-        is_stopped = _disruption(pod) or pod["metadata"].get("deletionTimestamp")
-        for status in container_statuses(pod):
-            current = None if is_stopped else dig(status, "state", "terminated")
-            ending = current or dig(status, "lastState", "terminated")
-            if ending and ending.get("exitCode"):
-                crashes.append(Crash(pod, status["name"], ending, not current))
-    return min(crashes, key=lambda crash: crash.ending.get("finishedAt") or "", default=None)
-
-
 def eviction(cluster: Cluster, job: Object, pods: Sequence[Object]) -> str:
     """Says so if the job failed because a pod was taken away. That pod is often gone by now."""
     failed = condition(job, "Failed")
     if not failed or not (lost_a_pod(job) or not first_crash(pods)):
         return ""
     for pod in pods:
-        if reason := _disruption(pod):
+        if reason := disruption(pod):
             return f"pod {pod['metadata']['name']} was evicted: {reason}"
     if not (lost_a_pod(job) or _misses_its_failed_pod(cluster, job, failed, pods)):
         return ""
@@ -221,15 +188,14 @@ def failure(cluster: Cluster, live: Object, what: str) -> JobFailed:
 
 
 def _failure_details(cluster: Cluster, job: Object) -> list[str]:
-    pods = pods_of(cluster, job)
+    pods, events = pods_of(cluster, job), []
+    with suppress(Refused):
+        events = [] if first_crash(pods) else warning_events(cluster, job["metadata"]["namespace"])
     if cause := eviction(cluster, job, pods):
         lines = [cause]
-    elif crash := first_crash(pods):
+    elif crash := crash_of(job, pods, events):
         cause, lines = str(crash), _last_lines(cluster, crash)
     else:
-        events = []
-        with suppress(Refused):
-            events = warning_events(cluster, job["metadata"]["namespace"])
         lines = obstacles(job, pods, events)[:3] + [
             f"pod {pod['metadata']['name']} failed: {explanation(pod['status'])}"
             for pod in pods
@@ -245,9 +211,12 @@ def _last_lines(cluster: Cluster, crash: Crash) -> list[str]:
     log, notes = "", []
     query = {"container": crash.container, "previous": str(crash.is_previous).lower()}
     try:
-        log = read_log(cluster, crash.pod, tailLines=LAST_LINES, **query)
+        if not crash.is_pod_gone:
+            log = read_log(cluster, crash.pod, tailLines=LAST_LINES, **query)
     except Refused as refusal:
         notes.append(f"its log cannot be read: {refusal}")
     # With FallbackToLogsOnError the termination message is the end of the log.
     lines = (log or crash.ending.get("message") or "").splitlines()[-LAST_LINES:]
+    if not (lines or notes or crash.ending):
+        return []
     return [f"{crash}{':' if lines else ''}", *(f"  | {line}" for line in lines), *notes]

@@ -4,12 +4,13 @@ import time
 from collections.abc import Sequence
 
 from tfgen.cluster.client import Cluster, Refused
+from tfgen.cluster.crashes import Crash, first_crash, note_crash
 from tfgen.cluster.diagnosis import fix_for, obstacles, warning_events, with_unwritten_failure
 from tfgen.cluster.pods import LogReader, deciding_pods, pods_by_job
 from tfgen.cluster.watching import Change, Watcher
 from tfgen.workloads.kinds import is_job
 from tfgen.workloads.lifecycle import end_condition, progress_line
-from tfgen.workloads.objects import Object, title
+from tfgen.workloads.objects import Object, condition, title
 
 # Pods, events and logs are not watched, but read at these intervals.
 POLL_SECONDS = 10
@@ -25,6 +26,7 @@ class Follower(Watcher):
         self._added: list[Change] = []
         self._poll_at = self._poll_seconds = 0.0
         self._last_lines: dict[str, str] = {}
+        self._crashes: dict[str, Crash] = {}
         self._said: set[str] = set()
         self._may_read = {"pods": True, "events": True}
 
@@ -50,6 +52,9 @@ class Follower(Watcher):
         told = self.states if is_poll else {c.live["metadata"]["uid"]: c.live for c in found}
         if jobs := list(filter(is_job, told.values())):
             self._tell(jobs, is_poll)
+        for job in (each.live for each in found if condition(each.live, "Failed")):
+            if crash := self._crashes.get(job["metadata"]["uid"]):
+                note_crash(job, crash)
         return found
 
     def _tell(self, jobs: list[Object], with_events: bool) -> None:
@@ -72,6 +77,8 @@ class Follower(Watcher):
             if line != self._last_lines.get(uid):
                 self._cluster.report(f"{title(job)}: {line}")
             self._last_lines[uid] = line
+            if crash := first_crash(pods):
+                self._crashes[uid] = crash
             own_events = events.get(job["metadata"]["namespace"], [])
             for cause in [] if end_condition(job) else obstacles(job, pods, own_events)[:3]:
                 self._say_once(f"{title(job)}: {cause}")

@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from tfgen.cluster.client import Cluster
+from tfgen.cluster.client import Cluster, Refused
+from tfgen.cluster.crashes import crash_of
 from tfgen.cluster.describing import statuses
+from tfgen.cluster.diagnosis import warning_events
 from tfgen.cluster.following import LOG_SECONDS
 from tfgen.cluster.lookup import Run, find_run
 from tfgen.cluster.pods import LogReader, deciding_pods, pods_by_job
 from tfgen.phrases import listed
 from tfgen.workloads.kinds import INDEX_LABEL, OPERATOR_LABEL
 from tfgen.workloads.lifecycle import end_condition, pod_role, pod_templates
-from tfgen.workloads.objects import LaunchError, Object, title
+from tfgen.workloads.objects import LaunchError, Object, condition, title
 
 # How long a running `submit` may take to create the job that comes next.
 NEXT_JOB_SECONDS = 15
@@ -44,6 +47,9 @@ def log_lines(
         is_whole = bool(run.jobs) and not run.absent
         is_idle = time.monotonic() >= busy_at + NEXT_JOB_SECONDS
         is_last = not follow or (has_ended and (is_whole or is_idle))
+        for line in _last_words(cluster, jobs, all_pods) if is_last and not has_lines else ():
+            has_lines = True
+            yield line
         if is_last and index is not None and not chosen and any(all_pods):
             names = [pod["metadata"]["name"] for pod in next(filter(None, all_pods))]
             raise LaunchError(
@@ -58,11 +64,25 @@ def log_lines(
         run = find_run(cluster, run.target)
 
 
+def _last_words(
+    cluster: Cluster, jobs: list[Object], all_pods: list[list[Object]]
+) -> Iterator[str]:
+    """What is left of the logs of crashed pods that their controller has deleted."""
+    failed = [pair for pair in zip(jobs, all_pods, strict=True) if condition(pair[0], "Failed")]
+    events = []
+    with suppress(Refused):
+        events = warning_events(cluster, cluster.namespace) if failed else []
+    for job, pods in failed:
+        if (crash := crash_of(job, pods, events)) and crash.is_pod_gone:
+            cluster.report(f"{crash}. The pod is gone, and its last lines were:")
+            yield from (crash.ending.get("message") or "").splitlines()
+
+
 def _why_no_log(cluster: Cluster, run: Run, is_final: bool) -> str:
     [status] = statuses(cluster, [run])
     name = f"`{run.name}`"
     heading = f"{name} has no log to show" if is_final else f"waiting for the log of {name}"
-    fix = f"\n  fix: {status.fix}" if status.fix and "tfgen logs" not in status.fix else ""
+    fix = f"\n  fix: {status.fix}" if status.fix and f"logs {run.name}`" not in status.fix else ""
     return f"{heading}. {status.state}: {status.reason}{fix}"
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tfgen.cluster.client import Cluster, Refused
+from tfgen.cluster.crashes import keep_crash
 from tfgen.cluster.creating import create_or_reattach, delete, existing, stamp_spec
 from tfgen.cluster.diagnosis import failure
 from tfgen.cluster.following import Follower
@@ -186,6 +187,7 @@ class ClusterRunner:
         if self._is_done:
             return live if self._is_done(live) else None
         if failed := condition(live, "Failed"):
+            keep_crash(self._cluster, live)
             raise failure(
                 self._cluster, live, f"failed: {explanation(failed) or 'no reason given'}"
             )

@@ -69,7 +69,7 @@ def state_of(job: Object, pods: Sequence[Object]) -> str:
         return "Failed" if ended["type"] == "Failed" else "Succeeded"
     if is_held_back(job):
         return "Suspended" if is_suspended(job) and not queue_of(job) else "Queued"
-    is_running = any(dig(pod, "status", "phase") == "Running" for pod in pods)
+    is_running = any(dig(pod, "status", "phase") in ("Running", "Succeeded") for pod in pods)
     return "Running" if is_running or condition(job, "Running") else "Pending"
 
 

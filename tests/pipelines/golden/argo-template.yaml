@@ -394,15 +394,21 @@ spec:
                 .status.phase != "Failed" or .metadata.deletionTimestamp or .status.reason == "Evicted"
                 or any(.status.conditions[]?; .type == "DisruptionTarget")))' .job >/dev/null
         }
-        explain() {
-          jq -r '.status.conditions[]? | select(.status == "True" and .message)
-            | "\(.type): \(.message)"' .job
-          # The container that failed first, since the others usually fail because it is gone.
+        # The container that failed first, since the others usually fail because it is gone.
+        first_crash() {
           list_pods | jq -c '
             [.[] | .metadata.name as $pod | .status | (.initContainerStatuses, .containerStatuses) | .[]?
               | {$pod, name, previous: (.state.terminated == null)}
                 + (.state.terminated // .lastState.terminated // {previous: false})]
-            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty' >.crash
+            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty'
+        }
+        explain() {
+          jq -r '.status.conditions[]? | select(.status == "True" and .message)
+            | "\(.type): \(.message)"' .job
+          # A job that runs out of retries loses the pod that crashed. .seen has its earlier crash.
+          touch .seen
+          first_crash | jq -cs --slurpfile seen .seen '. + $seen | map(select(.exitCode // 0 | . != 0)) + .
+            | first // empty' >.crash
           [ -s .crash ] || return 0
           jq -r '"pod \(.pod), container \(.name), exit code \(.exitCode // "none"):"' .crash
           # The termination message holds the end of the log too, and outlasts the pod's node.
@@ -523,6 +529,10 @@ spec:
               fi
               explain || true
               break
+            elif grep -Eq '"(OnFailure|TrainJob)"' .job; then
+              crash=$(first_crash | jq -c 'select(.exitCode // 0 | . != 0)')
+              [ -z "$crash" ] || [ -s .seen ] || echo "$JOB: a container has crashed, and restarts"
+              [ -z "$crash" ] || printf %s "$crash" >.seen
             fi
           elif [ $((outages += 1)) -gt 24 ]; then
             exit 1
@@ -614,15 +624,21 @@ spec:
                 .status.phase != "Failed" or .metadata.deletionTimestamp or .status.reason == "Evicted"
                 or any(.status.conditions[]?; .type == "DisruptionTarget")))' .job >/dev/null
         }
-        explain() {
-          jq -r '.status.conditions[]? | select(.status == "True" and .message)
-            | "\(.type): \(.message)"' .job
-          # The container that failed first, since the others usually fail because it is gone.
+        # The container that failed first, since the others usually fail because it is gone.
+        first_crash() {
           list_pods | jq -c '
             [.[] | .metadata.name as $pod | .status | (.initContainerStatuses, .containerStatuses) | .[]?
               | {$pod, name, previous: (.state.terminated == null)}
                 + (.state.terminated // .lastState.terminated // {previous: false})]
-            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty' >.crash
+            | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty'
+        }
+        explain() {
+          jq -r '.status.conditions[]? | select(.status == "True" and .message)
+            | "\(.type): \(.message)"' .job
+          # A job that runs out of retries loses the pod that crashed. .seen has its earlier crash.
+          touch .seen
+          first_crash | jq -cs --slurpfile seen .seen '. + $seen | map(select(.exitCode // 0 | . != 0)) + .
+            | first // empty' >.crash
           [ -s .crash ] || return 0
           jq -r '"pod \(.pod), container \(.name), exit code \(.exitCode // "none"):"' .crash
           # The termination message holds the end of the log too, and outlasts the pod's node.

@@ -21,15 +21,21 @@ was_evicted() {
         .status.phase != "Failed" or .metadata.deletionTimestamp or .status.reason == "Evicted"
         or any(.status.conditions[]?; .type == "DisruptionTarget")))' .job >/dev/null
 }
-explain() {
-  jq -r '.status.conditions[]? | select(.status == "True" and .message)
-    | "\(.type): \(.message)"' .job
-  # The container that failed first, since the others usually fail because it is gone.
+# The container that failed first, since the others usually fail because it is gone.
+first_crash() {
   list_pods | jq -c '
     [.[] | .metadata.name as $pod | .status | (.initContainerStatuses, .containerStatuses) | .[]?
       | {$pod, name, previous: (.state.terminated == null)}
         + (.state.terminated // .lastState.terminated // {previous: false})]
-    | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty' >.crash
+    | (map(select(.exitCode // 0 | . != 0)) | min_by(.finishedAt)) // last // empty'
+}
+explain() {
+  jq -r '.status.conditions[]? | select(.status == "True" and .message)
+    | "\(.type): \(.message)"' .job
+  # A job that runs out of retries loses the pod that crashed. .seen has its earlier crash.
+  touch .seen
+  first_crash | jq -cs --slurpfile seen .seen '. + $seen | map(select(.exitCode // 0 | . != 0)) + .
+    | first // empty' >.crash
   [ -s .crash ] || return 0
   jq -r '"pod \(.pod), container \(.name), exit code \(.exitCode // "none"):"' .crash
   # The termination message holds the end of the log too, and outlasts the pod's node.

@@ -86,6 +86,10 @@ while :; do
       fi
       explain || true
       break
+    elif grep -Eq '"(OnFailure|TrainJob)"' .job; then
+      crash=$(first_crash | jq -c 'select(.exitCode // 0 | . != 0)')
+      [ -z "$crash" ] || [ -s .seen ] || echo "$JOB: a container has crashed, and restarts"
+      [ -z "$crash" ] || printf %s "$crash" >.seen
     fi
   elif [ $((outages += 1)) -gt 24 ]; then
     exit 1
