@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from tfgen.checks.placement import QUEUE_LABEL
 from tfgen.documents import Document, dig
 from tfgen.findings import Finding, declare_rule
 from tfgen.phrases import quoted
@@ -40,7 +41,9 @@ def order_warnings(documents: Sequence[Document], has_sync_waves: bool) -> Itera
         if is_after_step(each.data):
             place, step = each.locate(("metadata", "name")), quoted(step_name(each.data))
             if dig(each.data, "spec", "suspend"):
-                yield NEVER_STARTS.at(place, f"the step {step} stays suspended without tfgen")
+                # Kueue does start a step in its queue, which has a warning of its own.
+                if not dig(each.data, "metadata", "labels", QUEUE_LABEL):
+                    yield NEVER_STARTS.at(place, f"the step {step} stays suspended without tfgen")
             elif not has_sync_waves:
                 message = f"unless Argo CD applies it, the step {step} starts with the training"
                 yield TOO_EARLY.at(place, message)
