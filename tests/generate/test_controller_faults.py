@@ -132,6 +132,9 @@ CLAIM = "storage: {data: {mode: %s, size: 1Gi, mountPath: /data}}\n"
 # Settings, and the warning that they must give.
 PITFALLS = [
     ("run: {retries: 1, ttl: 1h}", None),
+    ("roles: {worker: 3}\nrun: {retries: 2}", "backoff-limit-of-one"),
+    ("roles: {worker: 3}\nrun: {retries: 3}", None),
+    ("roles: {worker: 3, ps: 1}\nrun: {retries: 2}", None),
     ("scheduling: {spot: true}\nrun: {retries: 3}", "eviction-fails-job"),
     ("scheduling: {spot: true}", "spot-without-retries"),
     ("gpu: 4\nscheduling: {volcano: team-a}", None),

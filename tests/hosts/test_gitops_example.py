@@ -34,7 +34,8 @@ def test_the_rendered_folders_are_current(environment, golden):
     built = run("kustomize", "build", *FLAGS, EXAMPLE / "overlays" / environment, check=True).stdout
     check = () if golden.update else ("--check",)
     result = tfgen("generate", "-", "-o", EXAMPLE / "rendered" / environment, *check, stdin=built)
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert golden.update or result.stderr == ""  # an update names the files that it removes
 
 
 @pytest.mark.golden

@@ -114,6 +114,21 @@ def run(ctx):
         outputs_of(file)
 
 
+def test_one_failure_restarts_both_pods_and_they_meet_again(live, tmp_path):
+    code = ALL_REDUCE["jax"].replace(
+        "    total =",
+        "    process_allgather(0)\n"
+        "    if ctx.rank == 1 and not os.path.exists('/data/failed'):\n"
+        "        os.mkdir('/data/failed')\n"
+        "        raise ValueError\n"
+        "    total =",
+    )
+    storage = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi"}}
+    file = job_file(tmp_path, "jax", "import os\n" + code, storage=storage, run={"retries": 9})
+    assert outputs_of(file)["sum"] == 11
+    assert all(pod["status"]["containerStatuses"][0]["restartCount"] for pod in live.all("Pod"))
+
+
 @pytest.mark.parametrize("framework", ALL_REDUCE)
 def test_the_example_trains(live, framework):
     program(f"python-{framework}")

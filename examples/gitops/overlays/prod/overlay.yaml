@@ -7,4 +7,4 @@ metadata:
     config.kubernetes.io/function: "exec: {path: tfgen-krm}"
 spec:
   roles: {worker: 4}
-  run: {retries: 3}
+  run: {retries: 12}  # three failures, each of which restarts all four pods

@@ -4,4 +4,4 @@ kind: Kustomization
 resources:
 - ml-prod_configmap_settings-hf678c7m2b.yaml # generated
 - ml-prod_persistentvolumeclaim_mnist-data.yaml # generated
-- ml-prod_tfjob_mnist-dg65mbddcc.yaml # generated
+- ml-prod_tfjob_mnist-fhgg57c84g.yaml # generated

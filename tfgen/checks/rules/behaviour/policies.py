@@ -79,13 +79,30 @@ def backoff_limit_unused(job: Job) -> Faults:
     "warning",
     on="OperatorJob",
     mentions=("backoffLimit",),
-    reason="The job fails as soon as its containers' restarts reach `backoffLimit`.",
+    reason="The job fails as soon as the restarts of all its containers reach `backoffLimit`. "
+    "Where pods train in step, one failure restarts them all.",
     fix="Set it to one more than the retries that you want.",
 )
 def backoff_limit_of_one(job: Job) -> Faults:
     limit = job.run_policy["backoffLimit"]
     if limit.value == 1 and any(role.restart_policy == "OnFailure" for role in job.active_roles):
         yield limit.fault("`backoffLimit: 1` allows no retry")
+    elif limit.value and limit.value <= (count := _pods_that_restart_together(job)):
+        message = f"one failure restarts all {count} pods, and the limit allows {limit.value - 1}"
+        fix = (
+            f"Allow {count} restarts for each retry: at least `run.retries: {count}` in a job "
+            f"file, or `backoffLimit: {count + 1}`."
+        )
+        yield limit.fault(message, fix)
+
+
+def _pods_that_restart_together(job: Job) -> int:
+    """Those of an all-reduce. With parameter servers or an elastic job, one can fail alone."""
+    roles = [role for role in job.active_roles if role.name != "Evaluator"]
+    is_elastic = job["spec"]["elasticPolicy"].is_set or job["spec"]["enableDynamicWorker"]
+    if is_elastic or job.kind not in ("TFJob", "PyTorchJob", "JAXJob") or job.role("PS"):
+        return 0
+    return sum(role.replicas for role in roles if role.restart_policy == "OnFailure")
 
 
 @rule(

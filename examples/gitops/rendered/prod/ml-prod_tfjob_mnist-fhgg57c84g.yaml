@@ -1,15 +1,15 @@
-# `tfgen generate` wrote ml-prod_tfjob_mnist-dg65mbddcc.yaml and will replace it. Edit its source instead.
+# `tfgen generate` wrote ml-prod_tfjob_mnist-fhgg57c84g.yaml and will replace it. Edit its source instead.
 apiVersion: kubeflow.org/v1
 kind: TFJob
 metadata:
   annotations:
     tfgen.dev/config-hash: dd927a10b1
-  name: mnist-dg65mbddcc
+  name: mnist-fhgg57c84g
   namespace: ml-prod
 spec:
   runPolicy:
     activeDeadlineSeconds: 21600
-    backoffLimit: 4
+    backoffLimit: 13
     cleanPodPolicy: Running
   tfReplicaSpecs:
     Worker:
