@@ -24,9 +24,16 @@ UNBOUNDED = re.compile(
     r"spec\.(runPolicy\..*|successPolicy|\w+ReplicaSpecs\.\w+\.\w+|nprocPerNode|elasticPolicy\..*"
     r"|(trainer|mlPolicy|mlPolicy\.mpi)\.num(Nodes|ProcPerNode))"
 )
-# Admitted only because a defaulting webhook writes the object anew: a kind in lower case,
-# an amount beyond 64 bits, and a JobSet with nothing to run.
-REWRITTEN = re.compile(rf"no kind `(jobset|trainjob)`|at most {2**63 - 1}|^`replicatedJobs` is m")
+# By kind: errors for what a cluster admits, though the same rule's other faults are refused.
+_REWRITTEN = rf"no kind `(jobset|trainjob)`|at most {2**63 - 1}"  # by the defaulting webhook
+_WAITS_FOR_ITSELF = r"^(`.*`) does not come before \1$"
+ADMITTED = {
+    "TFJob": "^unknown role",
+    "JobSet": f"{_WAITS_FOR_ITSELF}|{_REWRITTEN}|^`(spec|replicatedJobs)` is missing",
+    "TrainJob": _REWRITTEN,
+    "TrainingRuntime": _WAITS_FOR_ITSELF,
+    "ClusterTrainingRuntime": _WAITS_FOR_ITSELF,
+}
 # Whether these exist depends on the cluster, not on the job.
 MISSING = re.compile(r"no PriorityClass with name|RuntimeClass .* not found|must be created before")
 
@@ -40,10 +47,11 @@ def findings_of(objects):
     return check([Document.of(each, str(index)) for index, each in enumerate(objects)]).findings
 
 
-def claims_refusal(finding):
+def claims_refusal(finding, kind):
     bounds = ("unknown-value", "out-of-range", "invalid-format", "invalid-elastic-policy")
     is_unbounded = finding.rule in bounds and UNBOUNDED.fullmatch(finding.path)
-    return finding.rule in REFUSED and not (is_unbounded or REWRITTEN.search(finding.message))
+    is_admitted = kind in ADMITTED and re.search(ADMITTED[kind], finding.message)
+    return finding.rule in REFUSED and not (is_unbounded or is_admitted)
 
 
 @pytest.mark.parametrize("kind", SEEDS)
@@ -64,7 +72,9 @@ def test_errors_agree_with_the_cluster(oracle, kind):
     for (description, objects), reason in zip(cases, reasons, strict=True):
         errors = [each for each in findings_of(objects) if each.severity == "error"]
         if reason is None:
-            false_errors += [f"{description}: {each}" for each in errors if claims_refusal(each)]
+            false_errors += [
+                f"{description}: {each}" for each in errors if claims_refusal(each, kind)
+            ]
             cannot_work += bool(errors)
         elif not MISSING.search(reason):
             refused += 1
