@@ -12,7 +12,7 @@ import zlib
 from tests.support.cluster.client import collection_path, eventually
 from tfgen.checks.schema.trainer import RUNTIME_KINDS
 from tfgen.documents import dig
-from tfgen.workloads.kinds import KINDS, replica_specs
+from tfgen.workloads.kinds import KINDS, OPERATOR_LABEL, replica_specs
 
 
 class Oracle:
@@ -130,6 +130,11 @@ def _of_replicas(job):
         if not any(port.get("name") == layout.port_name for port in ports):
             ports.append({"name": layout.port_name, "containerPort": layout.port})
         policy = spec.get("restartPolicy") or layout.default_restart_policy
+        metadata = spec["template"].setdefault("metadata", {})
+        own = {
+            f"{OPERATOR_LABEL}{key}": "a" for key in ("job-name", "replica-type", "replica-index")
+        }
+        metadata["labels"] = metadata.get("labels", {}) | own
         yield _pod(name, spec["template"], policy.replace("ExitCode", "Never"))
         # The operator keeps the ports in a map by name.
         by_name = {port.get("name", ""): port["containerPort"] for port in ports}

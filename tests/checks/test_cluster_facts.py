@@ -16,7 +16,7 @@ from tests.checks.cluster_examples import (
     quota,
     selecting,
 )
-from tests.checks.jobs import built_in, claim, job, rules_of, with_pod
+from tests.checks.jobs import built_in, claim, job, rules_of, with_container, with_pod
 from tests.support.cluster.client import collection_path, eventually
 from tests.support.cluster.namespace import Namespace
 from tests.support.programs import shared, tfgen
@@ -309,6 +309,14 @@ def test_the_config_names_the_facts_and_the_flag_replaces_them(tmp_path):
     assert validate(file, cluster=other).findings == []
 
 
+def test_the_facts_do_not_stop_a_command_that_needs_no_cluster(tmp_path):
+    file = _repository(tmp_path)
+    file.write_text(to_yaml([in_namespace(with_container("command: ['true']"))]), encoding="utf-8")
+    assert "over-quota" in tfgen("generate", file).stderr
+    tfgen("run", file, check=True)
+    tfgen("import", file, check=True)
+
+
 @pytest.mark.parametrize(
     ("setting", "facts", "rule", "place"),
     [
@@ -316,6 +324,7 @@ def test_the_config_names_the_facts_and_the_flag_replaces_them(tmp_path):
         ("clusters", None, "invalid-setting", ".tfgen.yaml"),
         ("../prod.yaml", None, "outside-root", ".tfgen.yaml"),
         ("clusters/prod.yaml", "", "invalid-setting", ".tfgen.yaml"),
+        ("clusters/prod.yaml", "{apiVersion: v1, kind: Node}", "missing-field", "prod.yaml"),
         ("clusters/prod.yaml", "a: [", "yaml-syntax", "prod.yaml"),
     ],
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 from tfgen.api.reporting import reported
 from tfgen.api.submit import objects_to_submit, seconds
 from tfgen.build import Input, Settings
+from tfgen.checks.cluster_facts import CLUSTER_RULES
 from tfgen.documents import StrPath
 from tfgen.findings import TfgenError
 from tfgen.local.machine import Machine
@@ -43,7 +44,9 @@ def run(
     if os.name != "posix":
         raise TfgenError("a local run needs Linux or macOS\n  fix: On Windows, run it in WSL.")
     limit, places = seconds(timeout), _places(mounts or {})
-    objects = objects_to_submit(files, overlays, settings, root, "tfjob", report, wait=True)
+    objects = objects_to_submit(
+        files, overlays, settings, root, "tfjob", report, wait=True, inapplicable=CLUSTER_RULES
+    )
     folder = Path(tempfile.mkdtemp(prefix="tfgen-run-"))
     try:
         with reported(report) as (tell, progress):

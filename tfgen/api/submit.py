@@ -100,12 +100,14 @@ def objects_to_submit(
     api: str | None,
     report: Notify = to_stderr,
     wait: bool = False,
+    inapplicable: Sequence[str] = (),
 ) -> list[Object]:
     """What `generate` gives, with Lists opened and its warnings reported."""
     from tfgen.build import build, load
+    from tfgen.checks import Policy
 
     inputs = load(*files, overlays=overlays, settings=settings, root=root)
-    result = build(inputs, api=api, runner="tfgen")
+    result = build(inputs, api=api, runner="tfgen", policy=Policy(inapplicable=inapplicable))
     for each in result.objects:
         if not _is_identified(each):
             kind = quoted(dig(each, "kind"))

@@ -1,7 +1,10 @@
 """Objects that say what a cluster has and allows, as `tfgen cluster snapshot` prints them."""
 
-from tfgen.documents import Document, StrPath, open_lists, read
-from tfgen.findings import TfgenError, raise_on_errors
+from collections.abc import Iterator
+
+from tfgen.checks.schema.faults import MISSING_FIELD
+from tfgen.documents import Document, StrPath, dig, open_lists, read
+from tfgen.findings import Finding, TfgenError, raise_on_errors
 
 # tfgen has no schema for these, and rules only look them up. Each with its API group.
 QUEUE_KINDS = {
@@ -13,6 +16,11 @@ QUEUE_KINDS = {
 KINDS_OF_FACTS = (
     *("Node", "ResourceQuota", "LimitRange", "StorageClass", "PriorityClass", "RuntimeClass"),
     *QUEUE_KINDS,
+)
+# These do not hold for a command that sends nothing to the cluster.
+CLUSTER_RULES = (
+    *("limit-range", "quota-needs-amount", "over-quota"),
+    *("fits-no-node", "unknown-node-label", "not-in-cluster"),
 )
 _OTHER_KINDS = ("Namespace", "CustomResourceDefinition", "ClusterTrainingRuntime")
 
@@ -30,4 +38,14 @@ def read_facts(path: StrPath) -> list[Document]:
         raise TfgenError(
             f"{path} has no nodes, quotas, classes or queues; `tfgen cluster snapshot` prints them"
         )
+    raise_on_errors([fault for each in facts for fault in _missing_identity(each)])
     return facts
+
+
+def _missing_identity(fact: Document) -> Iterator[Finding]:
+    """The rules could not look such an object up, and would pass over it in silence."""
+    for path in ("apiVersion",), ("kind",), ("metadata", "name"):
+        if not (isinstance(value := dig(fact.data, *path), str) and value):
+            message = f"this object of the cluster's facts has no `{'.'.join(path)}`"
+            yield MISSING_FIELD.at(fact.locate(path), message, "Add it, or take a new snapshot.")
+            return

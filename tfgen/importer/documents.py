@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 
+from tfgen.checks.cluster_facts import CLUSTER_RULES
 from tfgen.checks.policy import ESSENTIAL_RULES, Policy
 from tfgen.config import Configs
 from tfgen.config.checking import ConfiguredChecks
@@ -56,7 +57,7 @@ def import_documents(
             [NO_JOB.at(Location(name), "the input holds no TFJob, and no v1 PyTorchJob or JAXJob")]
         )
     faults = [fault for document in documents for fault in document.faults]
-    flags = Policy(inapplicable=_POLICY_RULES, essential=ESSENTIAL_RULES)
+    flags = Policy(inapplicable=(*_POLICY_RULES, *CLUSTER_RULES), essential=ESSENTIAL_RULES)
     checks = ConfiguredChecks(Configs(), documents, flags)
     faults += checks.check(jobs).findings
     faults += checks.check([each for each in objects if _is_companion(each.data)]).findings

@@ -57,7 +57,7 @@ DEFINITIONS = {
         operator=text(REQUIRED, one_of("All", "Any")), targetReplicatedJobs=list_of(text())
     ),
     "FailurePolicy": fields(
-        maxRestarts=int32(NOT_NEGATIVE),
+        maxRestarts=int32(),
         restartStrategy=text(one_of("Recreate", "BlockingRecreate", "InPlaceRestart")),
         rules=list_of(ref("FailureRule")),
     ),

@@ -74,7 +74,8 @@ def _names_gke(manifest: Manifest) -> bool:
 
 
 def _are_all_on_gke(neighbours: Neighbours) -> bool:
-    return bool(neighbours.jobs) and all(map(_names_gke, neighbours.jobs))
+    jobs = [job for job in neighbours.jobs if not job.is_template]
+    return bool(jobs) and all(map(_names_gke, jobs))
 
 
 def _is_on_gke(pod: Pod) -> bool:
