@@ -42,7 +42,7 @@ def test_a_job_starts_again_after_an_eviction_and_after_a_short_suspension(live,
 def test_with_no_retry_left_the_report_says_evicted(live, job_file, api, retries):
     run = submitted(job_file, lines := [], retries, api=api)
     pods = live.running_pods(2)
-    eventually(lambda: any("Running; worker 2 active" in line for line in lines), "two pods")
+    eventually(lambda: any("Running; 2 worker pods active" in line for line in lines), "two pods")
     live.evict(pods[1])
     if retries:
         live.evict(pods_of_restart(live, 1)[0])

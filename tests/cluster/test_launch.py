@@ -17,7 +17,7 @@ def test_progress_is_shown_by_role_until_success(stage):
     run = stage.start(launch, [tfjob()])
     counts = {"Worker": {"active": 2, "failed": 1}, "PS": {"active": 1}}
     stage.set_status(tfjob(), "Created", "Running", replicaStatuses=counts)
-    stage.hear("TFJob/mnist: Running; ps 1 active; worker 2 active, 1 failed")
+    stage.hear("TFJob/mnist: Running; 1 ps pod active; 2 worker pods active, 1 failed")
     stage.set_status(tfjob(), "Created", "Restarting")
     stage.hear("Restarting")
     assert not run.done()

@@ -74,7 +74,7 @@ def state_of(job: Object, pods: Sequence[Object]) -> str:
 
 
 def progress_line(job: Object, pods: Sequence[Object]) -> str:
-    """For example `Running; chief 1 active; worker 3 active, 1 failed`."""
+    """For example `Running; 1 chief pod active; 3 worker pods active, 1 failed`."""
     conditions = dig(job, "status", "conditions") or []
     parts = [each["type"] for each in conditions if each.get("status") == "True"][-1:]
     counts = dig(job, "status", "replicaStatuses") or {}
@@ -87,7 +87,10 @@ def progress_line(job: Object, pods: Sequence[Object]) -> str:
             parts = [state_of(job, pods)]
     for role, count in sorted(counts.items()):
         if states := [each for each in ("pending", *_POD_STATES.values()) if dig(count, each)]:
-            parts.append(f"{role.lower()} " + ", ".join(f"{count[s]} {s}" for s in states))
+            first, *others = states
+            noun = f"{role.lower()} pod".removeprefix("pods ") + "s" * (count[first] > 1)
+            phrases = [f"{count[first]} {noun} {first}", *(f"{count[s]} {s}" for s in others)]
+            parts.append(", ".join(phrases))
     return "; ".join(parts) or "waiting for its controller"
 
 
