@@ -38,7 +38,7 @@ def test_the_api_server_admits_the_text_and_all_that_is_derived_from_it(file, cl
     jobs = [each for each in objects if each["kind"] == "TFJob"]
     derived = [each for job in jobs for each in derived_pods(job) + derived_services(job)]
     answer = cluster.admit_text(to_yaml(objects + derived)).stdout
-    assert answer.count('"kind": "TFJob"') == len(jobs) > 0
+    assert answer.count('"uid": ') == len(objects + derived) > 0
 
 
 def test_a_restricted_namespace_admits_the_example_only_with_the_setting(cluster):

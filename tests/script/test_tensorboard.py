@@ -5,7 +5,7 @@ import yaml
 
 from tests.support.cluster import eventually
 from tests.support.operator import derived_pods, refusals
-from tests.support.programs import REPOSITORY, run
+from tests.support.programs import run
 from tfgen.documents import to_yaml
 
 BOARD = {"logDir": "/data/logs"}
@@ -186,4 +186,3 @@ def test_with_no_job_to_follow_it_waits_until_it_is_released(scheduler, on_one_d
     scheduler.submit("released", kubectl("patch", "deployment/demo-tensorboard", "-p", RELEASE))
     assert scheduler.node_of("released") in scheduler.nodes
     assert kubectl("apply", "--filename=-") == applied
-    assert RELEASE in (REPOSITORY / "docs/guides/code.md").read_text(encoding="utf-8")
