@@ -198,6 +198,25 @@ def a_job_that_runs_out_of_retries_shows_its_crash(run):
 
 
 @scenario
+def a_large_step_runs_once_its_warning_is_followed(run):
+    code = "# $$ $(A) {{workflow.name}}\n" + "# filler\n" * 15_000 + "cp $0 /data/copy\n"
+    (run.folder / "train.sh").write_text(code)
+    rbac = "rbac.authorization.k8s.io"
+    rule = {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["create"]}
+    binding = {
+        "roleRef": {"apiGroup": rbac, "kind": "Role", "name": "wrapped"},
+        "subjects": [{"kind": "ServiceAccount", "name": "argo", "namespace": "argo"}],
+    }
+    run.space.create(
+        samples.manifest(f"{rbac}/v1", "Role", rules=[rule]),
+        samples.manifest(f"{rbac}/v1", "RoleBinding", **binding),
+    )
+    run.start(code={"files": ["train.sh"]}, command=["sh", "train.sh"], storage=STORAGE)
+    assert run.ending() == "Succeeded"
+    assert (run.data / "copy").read_text() == code
+
+
+@scenario
 def a_katib_trial_runs(run):
     """As Katib would create it: named, and with its parameter filled in."""
     file = samples.EXAMPLES / "katib/job.yaml"

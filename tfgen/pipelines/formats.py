@@ -25,8 +25,10 @@ LARGE_STEP = declare_rule(
     "pipeline-large-step",
     "warning",
     reason="Argo 3.5 and older pass a step to its pod in one variable, which Linux limits to "
-    "128 KiB. The pod then cannot start.",
-    fix="Use Argo 3.6 or later, or ship less: put code in the image or use `code.git`.",
+    "128 KiB. Later ones use a ConfigMap, which Argo 4.0.5's own manifest does not let its "
+    "controller create. Either way the pod cannot start.",
+    fix="Put code in the image or use `code.git`. Or use Argo 3.6 or later, and allow its "
+    "controller's service account to `create` ConfigMaps in the namespace.",
 )
 
 
