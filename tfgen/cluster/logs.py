@@ -27,39 +27,47 @@ def log_lines(
     """Of the deciding pod by default. With several pods, each line starts with its pod's name."""
     reader, has_lines, last_note = LogReader(cluster), False, ""
     has_prefix = run.is_sweep or (role is None) != (index is None)
-    known, busy_at = 0, time.monotonic()
-    while True:
-        # Before the job exists, its latest step is what runs.
-        jobs = run.jobs or run.steps[-1:]
+    for now, is_last in _looks_at(cluster, run) if follow else [(run, True)]:
+        jobs = _current_jobs(now)
         all_pods = pods_by_job(cluster, jobs)
+        choice = (role, index) if now.jobs else (None, None)
         chosen = [
             pod
             for job, pods in zip(jobs, all_pods, strict=True)
-            for pod in _chosen_pods(job, pods, *((role, index) if run.jobs else (None, None)))
+            for pod in _chosen_pods(job, pods, *choice)
         ]
+        if is_last and index is not None and not chosen and any(all_pods):
+            names = sorted(pod["metadata"]["name"] for pod in next(filter(None, all_pods)))
+            known = listed(names[:MOST_NAMED_PODS], "and")
+            raise LaunchError(f"`{run.name}` has no pod with that role and number; it has {known}")
         for pod in chosen:
             for line in reader.new_lines(pod):
                 has_lines = True
                 yield f"[{pod['metadata']['name']}] {line}" if has_prefix else line
-        has_ended = all(map(end_condition, jobs))
-        if known != (known := len(run.jobs + run.steps)) or not has_ended:
-            busy_at = time.monotonic()
-        is_whole = bool(run.jobs) and not run.absent
-        is_idle = time.monotonic() >= busy_at + NEXT_JOB_SECONDS
-        is_last = not follow or (has_ended and (is_whole or is_idle))
         for line in _last_words(cluster, jobs, all_pods) if is_last and not has_lines else ():
             has_lines = True
             yield line
-        if is_last and index is not None and not chosen and any(all_pods):
-            names = [pod["metadata"]["name"] for pod in next(filter(None, all_pods))]
-            raise LaunchError(
-                f"`{run.name}` has no pod with that role and number; it has "
-                + listed(sorted(names)[:MOST_NAMED_PODS], "and")
-            )
-        if not has_lines and last_note != (last_note := _why_no_log(cluster, run, is_last)):
+        if not has_lines and last_note != (last_note := _why_no_log(cluster, now, is_last)):
             cluster.report(last_note)
-        if is_last:
+
+
+def _current_jobs(run: Run) -> list[Object]:
+    """Before the job exists, its latest step is what runs."""
+    return run.jobs or run.steps[-1:]
+
+
+def _looks_at(cluster: Cluster, run: Run) -> Iterator[tuple[Run, bool]]:
+    """The run at intervals, and whether it has ended."""
+    size, busy_at = 0, time.monotonic()
+    while True:
+        has_ended = all(map(end_condition, _current_jobs(run)))
+        if size != (size := len(run.jobs + run.steps)) or not has_ended:
+            busy_at = time.monotonic()
+        is_whole = bool(run.jobs) and not run.absent
+        if has_ended and (is_whole or time.monotonic() >= busy_at + NEXT_JOB_SECONDS):
+            yield run, True
             return
+        yield run, False
         time.sleep(LOG_SECONDS)
         run = find_run(cluster, run.target)
 
