@@ -18,7 +18,7 @@ Reply = Callable[[bytes], None]
 MAY_FORK = ContextVar("may_fork", default=False)
 # Work that a command can do while a child renders its job. It is cleared once it is done.
 WHILE_RENDERING = ContextVar[Callable[[], object] | None]("while_rendering", default=None)
-# Forking costs about as much as checking or writing 30 jobs.
+# Forking costs about as much as writing 30 jobs.
 _FEWEST_ITEMS_PER_PROCESS = 100
 _MOST_PROCESSES = 4
 # Importing `signal` would add a millisecond to every command.
@@ -31,9 +31,13 @@ def cores() -> int:
     return min(usable or 1, _MOST_PROCESSES)
 
 
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def in_parallel(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    fewest: int = _FEWEST_ITEMS_PER_PROCESS,
+) -> Iterator[Result]:
     """As `map`, for a function that changes nothing and whose results can be pickled."""
-    count = min(cores(), len(items) // _FEWEST_ITEMS_PER_PROCESS)
+    count = min(cores(), len(items) // fewest)
     if count < 2 or not can_fork():
         yield from map(function, items)
         return

@@ -21,6 +21,9 @@ from tfgen.findings import Finding
 from tfgen.parallel import in_parallel
 from tfgen.progress import tracked
 
+# Forking costs about as much as running the rules on 150 jobs.
+_FEWEST_TARGETS_PER_PROCESS = 500
+
 
 def run_checks(
     documents: Iterable[Document], policy: Policy, context: Iterable[Document]
@@ -42,7 +45,8 @@ def run_checks(
     _add_facts(neighbours, policy.cluster)
     targets = [each for target in targets for each in with_job_set(target)]
 
-    found = tracked(in_parallel(_findings, targets), "Checking rules:", len(targets))
+    results = in_parallel(_findings, targets, _FEWEST_TARGETS_PER_PROCESS)
+    found = tracked(results, "Checking rules:", len(targets))
     outcomes = [
         policy.apply(findings, target.document, *target.holders)
         for target, findings in zip(targets, found, strict=True)
