@@ -85,6 +85,20 @@ def test_jobs_of_two_kinds_with_one_name_are_kept_apart(stage):
 def test_delete_names_the_account_that_stays(stage):
     [job] = tfgen.submit(JOB_FILE, settings={"serviceAccount.name": "trainer"}).jobs
     assert tfgen.delete(job).kept == {"ServiceAccount/trainer": "other workloads may use it"}
+    [job] = tfgen.submit(JOB_FILE, settings={"serviceAccount": "absent"}).jobs
+    assert tfgen.delete(job).kept == {}
+
+
+def test_an_edited_script_is_named_as_the_difference(stage, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def submit(script):
+        (tmp_path / "train.py").write_text(script)
+        tfgen.submit(JOB_FILE, settings={"code.files": ["train.py"]})
+
+    submit("print(1)")
+    with pytest.raises(tfgen.TfgenError, match="different spec: its code has changed"):
+        submit("print(2)")
 
 
 def test_an_odd_job_does_not_hide_the_others(stage):

@@ -40,6 +40,19 @@ def test_a_faulty_field_is_refused_at_its_line(source, message):
     assert error.line == 6
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("{key: token, secret: hub}", {"secretKeyRef": {"name": "hub", "key": "token"}}),
+        ("{field: spec.nodeName}", {"fieldRef": {"fieldPath": "spec.nodeName"}}),
+        *((each, each) for each in ('{"secret": "a"}', "{key: a}", "{db: {secret: a}}", "{}")),
+    ],
+)
+def test_set_takes_a_reference_as_a_job_file_does_and_other_maps_as_text(text, value):
+    job = tfjob("command: [train]", settings=[f"env.A={text}", "args.fast={flag: true}"])
+    assert (variables(job), trainer(job)["args"]) == ({"A": value}, ["--fast"])
+
+
 def test_set_gives_a_list_to_a_field_that_also_takes_text():
     job = tfjob("command: [train]", settings=["code.requirements=[pandas, scipy]"])
     assert trainer(job)["command"][3:] == ["pandas", "scipy", "--", "train"]

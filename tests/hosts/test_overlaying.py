@@ -266,3 +266,5 @@ def test_a_missing_kustomize_or_overlay_is_named(tmp_path, monkeypatch):
         generate(file, overlays=[write(tmp_path / "base", {}, resources=["a.yaml"])])
     with pytest.raises(InputError, match="Kustomize's to build"):
         generate(tmp_path / "base")
+    with pytest.raises(InputError, match=r"pass `--overlay .*mine`"):
+        generate(tmp_path / "mine/kustomization.yaml")

@@ -122,7 +122,9 @@ def _layers(settings: Settings) -> list[Layer]:
 def _unbuildable(document: Document) -> Iterator[Finding]:
     if _is_kustomization(document):
         command = f"kustomize build --enable-alpha-plugins --enable-exec {document.folder}"
-        fix = f"Name the job files, or run `{command} | tfgen generate -`."
+        fix = f"Name the job files, or pipe `{command}` into this command, as `-`."
+        if document.kind == "Component":
+            fix = f"Name the job files, and pass `--overlay {document.folder}`."
         yield INVALID_SETTING.at(document.locate(), "a kustomization is Kustomize's to build", fix)
     elif not (dig(document.data, "apiVersion") or dig(document.data, "kind")):
         fix = "A job file starts with `apiVersion: tfgen.dev/v1` and `kind: TFJobGenerator`."

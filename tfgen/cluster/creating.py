@@ -56,6 +56,8 @@ def _difference(wanted: Any, live: Any, path: str) -> str | None:
         parts = [(item, live[i], f"{path}[{i}]") for i, item in enumerate(wanted)]
     elif _is_equivalent(wanted, live, path):
         return None
+    elif path.endswith(".configMap.name") and "-code-" in str(wanted):
+        return "its code has changed"
     else:
         return f"{path} is {json.dumps(live)[:120]} there and {json.dumps(wanted)[:120]} here"
     return next(filter(None, (_difference(*part) for part in parts)), None)

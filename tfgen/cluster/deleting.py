@@ -16,7 +16,7 @@ from tfgen.cluster.records import (
     is_step_of,
     submission_of,
 )
-from tfgen.workloads.kinds import KINDS, is_claim, is_job, is_prepare_step
+from tfgen.workloads.kinds import KINDS, is_job, is_prepare_step
 from tfgen.workloads.lifecycle import pod_templates, state_of
 from tfgen.workloads.naming import runtime_of
 from tfgen.workloads.objects import Object, annotation, dig, title
@@ -24,7 +24,10 @@ from tfgen.workloads.references import references
 from tfgen.workloads.steps import STEP_ID, STEP_LISTS, is_step, step_ids
 
 _CODE_VOLUMES = ("tfgen-code", "tfgen-runtime")
-_CLAIMS_STAY = "tfgen never deletes a claim"
+_STAYING = {
+    "PersistentVolumeClaim": "tfgen never deletes a claim",
+    "ServiceAccount": "other workloads may use it",
+}
 _TENSORBOARD_LABEL = "tfgen.dev/tensorboard"
 
 
@@ -77,10 +80,15 @@ class _Cleaner:
 
     def _name_what_stays(self, owners: list[Object]) -> None:
         for kind, name in references([each.get("spec") for each in owners]):
-            if kind == "PersistentVolumeClaim":
-                self._deletion.kept[f"{kind}/{name}"] = _CLAIMS_STAY
-            elif kind == "ServiceAccount":
-                self._deletion.kept[f"{kind}/{name}"] = "other workloads may use it"
+            if kind in _STAYING and self._may_exist(kind, name):
+                self._deletion.kept[f"{kind}/{name}"] = _STAYING[kind]
+
+    def _may_exist(self, kind: str, name: str) -> bool:
+        metadata = {"name": name, "namespace": self._namespace}
+        with suppress(Refused):
+            path = self._cluster.path({"apiVersion": "v1", "kind": kind, "metadata": metadata})
+            return self._cluster.find(path) is not None
+        return True
 
     def _remove_jobs_and_steps(self) -> None:
         for job in self._jobs:
@@ -156,7 +164,7 @@ def delete_objects(cluster: Cluster, objects: Sequence[Object]) -> Deletion:
     for each in objects:
         with suppress(Refused):
             if title(each) not in deletion.deleted and cluster.find(cluster.path(each)):
-                reason = _CLAIMS_STAY if is_claim(each) else "it is no part of a job"
+                reason = _STAYING.get(each["kind"], "it is no part of a job")
                 deletion.kept.setdefault(title(each), reason)
     return deletion
 

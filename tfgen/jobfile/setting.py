@@ -59,11 +59,17 @@ def parse_setting(setting: str) -> Layer:
     return Layer(Document.of(data, name), data)
 
 
+def _is_map_of_fields(text: str, schema: Object) -> bool:
+    """Such as `{secret: hub, key: token}` for a variable. JSON, with its quoted keys, is text."""
+    keys = set(re.findall(r"[{,] *([^\s:,{]+): ", text)) - {"key"}
+    return text.startswith("{") and bool(keys) and keys <= schema.get("properties", {}).keys()
+
+
 def _value(text: str, schema: Object, name: str) -> Any:
     # An account's name cannot start with a brace, but any other text can.
     is_text = "string" in types_of(schema) and not ("pattern" in schema and "properties" in schema)
     is_list = text.startswith("[") and "array" in types_of(schema)
-    if is_list or (text.startswith(("[", "{")) and not is_text):
+    if is_list or _is_map_of_fields(text, schema) or (text.startswith(("[", "{")) and not is_text):
         document = parse(Source(name, text))[0]
         if document.faults:
             raise InputError(document.faults)

@@ -44,7 +44,7 @@ def never_succeeds(job: Job) -> Faults:
     on="OperatorJob",
     reason="There is no default limit on restarts, so a program that always crashes holds its "
     "nodes for ever.",
-    fix="Set `spec.runPolicy.backoffLimit`.",
+    fix="Set `spec.runPolicy.backoffLimit`, or in a job file `run.retries`.",
 )
 def unbounded_restarts(job: Job) -> Faults:
     if job.run_policy.present("backoffLimit", "activeDeadlineSeconds"):
@@ -55,7 +55,8 @@ def unbounded_restarts(job: Job) -> Faults:
         elif role.restart_policy == "ExitCode":
             yield role["restartPolicy"].fault(
                 "`ExitCode` retries a pod that runs out of memory or crashes for ever",
-                "Set `spec.runPolicy.activeDeadlineSeconds`; `backoffLimit` does not count these.",
+                "Set `spec.runPolicy.activeDeadlineSeconds`, or in a job file `run.timeout`. "
+                "`backoffLimit` does not count these.",
             )
 
 
@@ -143,7 +144,7 @@ def _pods_have_deadline(job: Job) -> bool:
     on="OperatorJob",
     reason="`cleanPodPolicy` is `None` by default, so pods that do not exit by themselves keep "
     "their nodes after the job has ended.",
-    fix="Set `spec.runPolicy.cleanPodPolicy: Running`.",
+    fix="Set `spec.runPolicy.cleanPodPolicy`, or in a job file `run.cleanPods`, to `Running`.",
 )
 def pods_left_running(job: Job) -> Faults:
     policy, decider = job.run_policy, job.deciding_role
