@@ -89,6 +89,7 @@ EXAMPLES = {
     "invalid-command": [
         running("$", "cd, /app", "cdk, /app"),
         running("$A=1, python, a.py", "", "env, "),
+        running("export, $", "A=1", "--to=/model"),
         running("$--rate=1", "", "train, "),
         running("'python$', a.py", ",", ""),
         running("bash, $python a.py", "", "-c, "),

@@ -9,7 +9,7 @@ import yaml
 from tests.cluster.stage import TIME, ended
 from tests.pipelines import samples
 from tests.pipelines.samples import MNIST, SWEEP, job_file, result, written
-from tests.support.programs import run
+from tests.support.programs import program, run
 from tfgen.api.pipeline import pipeline
 from tfgen.workloads.kinds import KINDS
 from tfgen.workloads.when import when_holds
@@ -37,6 +37,7 @@ class Steps:
         return yaml.safe_load(self.templates[name]["resource"]["manifest"])
 
     def run(self, name):
+        program("jq")
         container = self.templates[name]["container"]
         _, flag, source, *words = container["command"] + container.get("args", [])
         source = source.replace("/tmp", str(self._folder)).replace("sleep 5", "sleep 0.2")

@@ -11,7 +11,8 @@ from tfgen.spelling import corrected_value
 _SHELL_OPERATORS = ("&&", "||", "2>&1", ">>")
 # A path may have a space in it, but not before a flag or another path, or after an interpreter.
 _SEVERAL_WORDS = re.compile(r"[^\s/\\]+\s+\S|\S+\s+[-/]|\S*/(python[\d.]*|bash|sh)\s+\S")
-_SHELL_WORD = re.compile(r"(cd|source|export|\.)$|\w+=")
+# An image may have a program named `export`, so that counts only before an assignment.
+_SHELL_START = re.compile(r"(cd|source|\.)( |$)|(export )?\w+=")
 _INTERPRETER = re.compile(r"(\S*/)?(python[\d.]*|bash|sh)")
 _WRONG_WAY_TO_PYTHON = re.compile(r"(\S*python[\d.]* -m|(\S*/)?(ba)?sh) [\w./-]+\.py(?!\S)")
 _STOCK_IMAGE = re.compile(
@@ -47,7 +48,7 @@ def invalid_command(container: Container) -> Faults:
     words = container.own_words
     if not words or _SEVERAL_WORDS.match(program := words[0].text):
         return
-    if _SHELL_WORD.match(program):
+    if _SHELL_START.match(" ".join(word.text for word in words[:2])):
         yield words[0].fault(f"only a shell understands {quoted(program)}", _USE_A_SHELL)
     elif program.startswith("-"):
         fix = "Move the flags to `args`: `command` replaces the image's entrypoint."
