@@ -5,14 +5,15 @@ import pytest
 import tfgen
 from tests.cluster.stage import in_background, tfjob
 from tests.support.cluster import eventually
+from tests.support.cluster.namespace import slow_to_stop
 
 DATA = {"data": {"mode": "shared", "mountPath": "/data", "size": "1Gi"}}
-# It takes its time to stop, as a trainer that saves a checkpoint does.
-TRAIN = ["sh", "-c", "trap 'sleep 3; exit 143' TERM; until [ -e /data/go ]; do sleep 0.2; done"]
+TRAIN = ["sh", "-c", "trap '' TERM; until [ -e /data/go ]; do sleep 0.2; done"]
 
 
 def submitted(job_file, lines, retries, **options):
-    file = job_file(command=TRAIN, storage=DATA, roles={"worker": 2}, run={"retries": retries})
+    spec = {"command": TRAIN, "storage": DATA, "podTemplate": slow_to_stop(20)}
+    file = job_file(roles={"worker": 2}, run={"retries": retries}, **spec)
     return in_background(tfgen.submit, file, wait=True, report=lines.append, **options)
 
 

@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from tests.support.cluster import eventually
+from tests.support.cluster.namespace import slow_to_stop
 from tests.support.jobs import job_text
 from tfgen import generate
 
@@ -52,7 +53,7 @@ def test_a_failed_trainjob_with_a_ttl_runs_once(live):
 
 
 def test_a_jobset_survives_the_eviction_that_fails_a_tfjob(live):
-    spec = "command: [sleep, '600']\nrun: {retries: 3}"
+    spec = f"command: [sleep, '600']\nrun: {{retries: 3}}\npodTemplate: {slow_to_stop(20)}"
     tfjob, jobset = (live.create(*objects(spec, api, api)) for api in ("tfjob", "jobset"))
     evicted = live.running_pods(2)
     for pod in evicted:

@@ -15,7 +15,7 @@ from tests.pipelines import samples
 from tests.pipelines.live_run import PATIENCE, Run
 from tests.pipelines.samples import job_file, trainer
 from tests.support.cluster import eventually
-from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.namespace import Namespace, slow_to_stop
 from tests.support.programs import REPOSITORY, program
 from tfgen.api.generate import generate
 
@@ -149,7 +149,7 @@ def a_lost_step_reattaches_and_a_deleted_workflow_takes_only_its_job(run):
 @scenario
 def an_evicted_job_starts_again_within_its_retries(run):
     command = shell("echo started >>/data/log; exec sleep 900")
-    run.start(command=command, storage=STORAGE, run={"retries": 1})
+    run.start(command=command, storage=STORAGE, run={"retries": 1}, podTemplate=slow_to_stop(60))
     for count in (1, 2):
         run.until(lambda count=count: len(run.lines("log")) == count, f"start {count}")
         run.space.evict(run.space.running_pods(1, TRAINERS)[0])

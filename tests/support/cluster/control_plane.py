@@ -14,6 +14,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def _is_established(definition):
+    conditions = definition["status"]["conditions"] or []
+    return any((each["type"], each["status"]) == ("Established", "True") for each in conditions)
+
+
 class Cluster(Client):
     """Runs for the length of a `with` block."""
 
@@ -60,7 +65,15 @@ class Cluster(Client):
 
     def create_all(self, objects):
         self.kubectl("create", "--validate=false", "--filename=-", stdin=manifests.as_json(objects))
-        self.kubectl("wait", "--for=condition=Established", "--timeout=120s", "crd", "--all")
+
+        # `kubectl wait` fails on a definition that has no conditions yet.
+        def is_served():
+            _, found = self.request(
+                "GET", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+            )
+            return all(map(_is_established, found["items"]))
+
+        eventually(is_served, "the definitions", seconds=300)
 
     def start_api_server(self):
         key = self.folder / "apiserver.key"

@@ -18,6 +18,11 @@ API_VERSIONS = {
 ENDINGS = {"Succeeded": "Succeeded", "Complete": "Succeeded", "Completed": "Succeeded"}
 
 
+def slow_to_stop(seconds):
+    """A `podTemplate`. The operator fails a job only if it sees a pod while that is stopping."""
+    return {"spec": {"terminationGracePeriodSeconds": seconds}}
+
+
 def ending(found):
     """Succeeded, Failed or None, for a job of any kind, a pod or a workflow."""
     status = found.get("status", {})
