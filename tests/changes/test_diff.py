@@ -123,7 +123,11 @@ def test_changed_code_names_its_file(tmp_path):
 
 
 def test_no_format_shows_a_secret():
-    result = tfgen.diff(*(built_in("Secret", stringData={"key": f"value-{n}"}) for n in (1, 2)))
+    secrets = [built_in("Secret", stringData={"key": f"value-{n}"}) for n in (1, 2)]
+    for each in secrets:
+        record = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(each)}
+        each["metadata"] = each["metadata"] | {"annotations": record}
+    result = tfgen.diff(*secrets)
     assert result.to_text() == "update Secret a: stringData.key changed\n"
     assert "value-" not in result.to_json() + result.to_markdown()
 

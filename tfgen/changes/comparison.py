@@ -11,7 +11,7 @@ from tfgen.changes.immutable import is_refused
 from tfgen.documents import Object, dig
 from tfgen.render.hashes import HASH, plain_name
 from tfgen.workloads.kinds import is_claim, is_job
-from tfgen.workloads.objects import annotation
+from tfgen.workloads.objects import LAST_APPLIED, annotation
 from tfgen.workloads.steps import is_step
 
 Action = Literal["create", "update", "retrain", "no-effect", "refused", "delete"]
@@ -20,7 +20,8 @@ _Key = tuple[str, str, str]
 _KUSTOMIZE_HASH = re.compile(r"-[2456789bcdfghkmt]{10}$")
 # The code's ConfigMap and a TrainJob's runtime have a hash that no annotation records.
 _OWN_HASH = re.compile(r"-[0-9a-f]{8}$")
-_HASH_ANNOTATIONS = (HASH, "tfgen.dev/config-hash")
+# kubectl's record repeats the whole object, a Secret's values included.
+_DERIVED_ANNOTATIONS = (HASH, "tfgen.dev/config-hash", LAST_APPLIED)
 # The edits that a controller acts on whether or not the job has ended.
 _LIVE_FIELDS = ("suspend", "ttlSecondsAfterFinished")
 
@@ -170,7 +171,7 @@ def _compared(data: Object) -> Object:
     """The object without its name and hash, and without what the server writes."""
     annotations = dig(data, "metadata", "annotations")
     if isinstance(annotations, dict):
-        annotations = {k: v for k, v in annotations.items() if k not in _HASH_ANNOTATIONS}
+        annotations = {k: v for k, v in annotations.items() if k not in _DERIVED_ANNOTATIONS}
     kept = {key: dig(data, "metadata", key) for key in ("labels", "ownerReferences", "finalizers")}
     others = {key: value for key, value in data.items() if key not in ("metadata", "status")}
     return others | {"metadata": kept | {"annotations": annotations}}
