@@ -26,12 +26,11 @@ _PARAMS, _ENVIRONMENT, _COMPONENTS = (
     f"__ksonnet/{name}" for name in ("params", "environments", "components")
 )
 _STAND_IN = Path(__file__).with_name("k.libsonnet")
-_ADVICE = {
-    "tfgen supplies no": "Write the object as plain jsonnet, put ksonnet-lib's k.libsonnet and "
-    "k8s.libsonnet in the app's lib/ folder, or choose other components with `--component`.",
-    "couldn't open import": "Put the package under the app's vendor/ folder, or choose other "
-    "components with `--component`.",
-}
+# The jsonnet engine's own words, which are its only sign of a missing file.
+_MISSING_IMPORT = "couldn't open import"
+_VENDOR_FIX = (
+    "Put the package under the app's vendor/ folder, or choose other components with `--component`."
+)
 
 
 class Evaluation:
@@ -154,7 +153,7 @@ class Evaluation:
         return replace(
             finding,
             file=str(self._app / file.relative_to(top) if file.is_relative_to(top) else file),
-            fix=next((fix for cue, fix in _ADVICE.items() if cue in finding.message), finding.fix),
+            fix=_VENDOR_FIX if _MISSING_IMPORT in finding.message else finding.fix,
         )
 
 

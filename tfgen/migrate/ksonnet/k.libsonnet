@@ -1,7 +1,10 @@
 // Stands in for the library that ksonnet generated from a cluster's API, which apps seldom kept
 // in git. Training components use it only to make a List.
+local advice =
+  "write the object as plain jsonnet, put ksonnet-lib's k.libsonnet and k8s.libsonnet in the " +
+  "app's lib/ folder, or choose other components with `--component`";
 local lacking(prefix, names) = {
-  [name]: error 'tfgen supplies no `%s.%s`' % [prefix, name]
+  [name]: error 'tfgen supplies no `%s.%s`: %s' % [prefix, name, advice]
   for name in std.split(names, ' ')
 };
 
