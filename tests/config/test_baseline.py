@@ -113,3 +113,18 @@ def test_another_file_is_not_overwritten_by_the_baseline(repo):
     result = repo.tfgen("validate", ".", "--write-baseline")
     assert (result.exit_code, (repo.folder / "package.json").read_text()) == (1, "{}")
     assert "package.json is not a baseline" in result.stderr
+
+
+def test_a_known_broken_file_does_not_hide_a_new_fault_of_a_conversion(repo):
+    repo.write({"broken.yaml": JOB_FILE + "  colour: red\n"})
+    record(repo)
+    name = "n" * 50 + ", annotations: {tfgen.dev/api: jobset}"
+    repo.write({"new.yaml": JOB_FILE.replace("ranker,", f"{name},")})
+    assert repo.findings() == [("new.yaml", "jobset-name-too-long", "error")]
+
+
+def test_two_configs_may_share_a_baseline(repo):
+    repo.write({".tfgen.yaml": "{}", "team/.tfgen.yaml": f"baseline: ../{BASELINE}"})
+    repo.write({"a.yaml": BAD_NAME, "team/b.yaml": OLD_JOB})
+    record(repo)
+    assert recorded_files(repo) == ["a.yaml", "team/b.yaml"]

@@ -4,7 +4,7 @@ import pytest
 
 import tfgen
 from tests.checks.jobs import built_in, role, rules_of, value
-from tests.config.repository import JOB_FILE
+from tests.config.repository import JOB_FILE, OLD_JOB
 from tfgen.documents import to_yaml
 from tfgen.workloads.kinds import KINDS
 
@@ -131,3 +131,51 @@ def test_an_overlay_can_give_the_required_labels(repo):
     assert repo.findings() == [("job.yaml", "policy-label", "error")]
     repo.write({"team.yaml": overlay + "labels: {team: vision}\n"})
     assert repo.findings() == repo.findings("job.yaml", changed=True) == []
+
+
+@pytest.mark.parametrize("api", ["jobset", "trainjob"])
+def test_a_volcano_queue_still_counts_after_conversion(repo, api):
+    files = {"job.yaml": JOB_FILE + "  scheduling: {volcano: a}\n"}
+    repo.write(files | {".tfgen.yaml": "policy: {requireQueue: true}"})
+    repo.write({"made.yaml": tfgen.generate("job.yaml", api=api).to_yaml()})
+    assert repo.findings("made.yaml") == []
+
+
+def test_what_a_setting_adds_to_a_manifest_is_held_to_that_manifests_policy(repo):
+    repo.write({"job.yaml": JOB_FILE})
+    repo.write({"team/job.yaml": tfgen.generate("job.yaml").to_yaml()})
+    repo.write({"team/.tfgen.yaml": "policy: {images: {allow: [registry.example.com]}}"})
+    step = {"name": "fetch", "image": "other:1", "command": ["fetch"]}
+    with pytest.raises(tfgen.InputError) as caught:
+        tfgen.generate("team/job.yaml", settings={"prepare": [step]})
+    assert [each.rule for each in caught.value.findings] == ["policy-image"]
+
+
+@pytest.mark.parametrize("command", [("generate", "--api"), ("migrate", "--to")])
+def test_no_annotation_silences_an_enforced_finding_of_a_conversion(repo, command):
+    text = JOB_FILE.replace("vision", "vision, annotations: {tfgen.dev/ignore: jobset-differs}")
+    repo.write({"job.yaml": text + "  run: {cleanPods: All}\n"})
+    repo.write({"made.yaml": tfgen.generate("job.yaml").to_yaml()})
+    assert "jobset-differs" not in repo.tfgen(*command, "jobset", "made.yaml").stderr
+    repo.write({".tfgen.yaml": "enforce: [jobset-differs]"})
+    assert "[jobset-differs]" in repo.tfgen(*command, "jobset", "made.yaml").stderr
+
+
+def test_an_overlay_refuses_a_wrong_type_that_an_annotation_ignores(repo):
+    repo.write({"job.yaml": JOB_FILE})
+    [job] = tfgen.generate("job.yaml").objects
+    job["metadata"]["annotations"] = {"tfgen.dev/ignore": "wrong-type"}
+    job["spec"]["tfReplicaSpecs"]["Worker"]["template"]["spec"]["containers"] = 5
+    with pytest.raises(tfgen.InputError) as caught:
+        tfgen.generate(job, overlays=["restricted"])
+    assert [each.rule for each in caught.value.findings] == ["wrong-type"]
+
+
+@pytest.mark.parametrize("command", [("import", "old.yaml"), ("migrate", "app")])
+def test_import_and_ksonnet_apps_obey_the_levels_of_their_notes(repo, command):
+    repo.write({"old.yaml": OLD_JOB, "app/components/old.yaml": OLD_JOB})
+    repo.write({"app/components/params.libsonnet": "{components: {}}"})
+    assert "[migrate-default-written]" in repo.tfgen(*command).stderr
+    repo.write({".tfgen.yaml": "rules: {migrate-default-written: off}"})
+    result = repo.tfgen(*command)
+    assert result.exit_code == 0 and "migrate-default-written" not in result.stderr

@@ -126,3 +126,24 @@ def test_a_secret_that_flux_will_decrypt_is_counted_and_not_checked(repo):
     secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: 'ENC[AES256_GCM]'}"
     repo.write({"secret.yaml": secret + ", sops: {mac: 'ENC[AES256_GCM]'}}"})
     assert tuple(tfgen.validate(".")) == ([], 0, {"encrypted with SOPS": 1})
+
+
+@pytest.mark.parametrize("command", [("generate", ".", "-o", "out"), ("migrate", ".", "--write")])
+def test_a_walk_that_writes_follows_no_link_out_of_the_repository(repo, command):
+    repo.write({"../outside.yaml": OLD_JOB})
+    (repo.folder / "job.yaml").symlink_to("../outside.yaml")
+    result = repo.tfgen(*command)
+    assert result.exit_code == 1 and "[outside-root]" in result.stderr
+    assert (repo.folder / "../outside.yaml").read_text() == OLD_JOB
+
+
+def test_outside_git_a_named_folders_config_holds_when_writing_a_folder(repo):
+    files = {".tfgen.yaml": "policy: {requireLabels: [team]}", "deep/job.yaml": JOB_FILE}
+    repo.write({f"../plain/{name}": text for name, text in files.items()})
+    assert "[policy-label]" in repo.tfgen("generate", "../plain", "-o", "out").stderr
+
+
+@pytest.mark.parametrize("staged", ["a.yaml", "b.yaml"])
+def test_the_hook_finds_a_name_that_a_file_beside_it_has_taken(repo, staged):
+    repo.write({"a.yaml": JOB_FILE, "b.yaml": JOB_FILE})
+    assert repo.findings(staged, changed=True) == [(staged, "conflicting-objects", "error")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tfgen.build import Input, Settings, build, load
+from tfgen.build import Input, Inputs, Settings, build, load
 from tfgen.build import Manifests as Manifests
 from tfgen.build.inputs import type_faults
 from tfgen.documents import StrPath
@@ -24,7 +24,11 @@ def generate(
     texts as for `--set`, or a dict from path to value. `root` bounds what a job file may read.
     `api` is `tfjob`, `jobset` or `trainjob`, and overrides the annotation `tfgen.dev/api`.
     """
-    result = build(load(*files, overlays=overlays, settings=settings, root=root), api=api)
+    return manifests_of(load(*files, overlays=overlays, settings=settings, root=root), api)
+
+
+def manifests_of(inputs: Inputs, api: str | None) -> Manifests:
+    result = build(inputs, api=api)
     # After the checks, which have a better message for a job.
     raise_on_errors([fault for each in result.documents for fault in type_faults(each)])
     return Manifests(result.objects, result.findings)

@@ -5,7 +5,7 @@ The caller's `api` wins, then the annotation on the last overlay that has it, th
 
 from collections.abc import Sequence
 
-from tfgen.conversion import APIS, convert
+from tfgen.conversion import APIS, IsEnforced, convert
 from tfgen.documents import Document, dig
 from tfgen.findings import Finding, InputError, TfgenError
 from tfgen.jobfile import Overlay
@@ -49,7 +49,9 @@ def with_chosen_api(
     return [_with_api(each, chosen) if differs(each) else each for each in documents]
 
 
-def converted(documents: Sequence[Document]) -> tuple[list[Document], list[Finding]]:
+def converted(
+    documents: Sequence[Document], is_enforced: IsEnforced | None = None
+) -> tuple[list[Document], list[Finding]]:
     """The documents with each job in its API, and the conversion's findings."""
     apis = {each: api for each in documents if is_operator_job(each.data) and (api := api_of(each))}
     results = [_with_api(each, None) if apis.get(each) == "tfjob" else each for each in documents]
@@ -63,7 +65,7 @@ def converted(documents: Sequence[Document]) -> tuple[list[Document], list[Findi
             elif is_operator_job(each.data):
                 results[index] = Document.of({}, "")
                 hidden[results[index]] = each
-        results, notes = convert(results, api)
+        results, notes = convert(results, api, is_enforced)
         results = [hidden.get(each, each) for each in results]
         findings += notes
     return results, findings

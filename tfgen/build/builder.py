@@ -77,9 +77,12 @@ def build(
     documents = host.renamed(list(open_lists(documents)) if runner == "tfgen" else documents)
     report = _checked(documents, checks, host)
     notes: list[Finding] = []
-    # Conversion trusts its input.
-    if not has_errors([*errors.findings, *report.findings]):
-        originals, (documents, notes) = documents, converted(documents)
+    # Conversion trusts its input. A file that failed to build gave no documents, and may be in
+    # the baseline, so it must not keep the others from being converted and checked.
+    if not has_errors(report.findings):
+        originals = documents
+        with errors.collecting():
+            documents, notes = converted(documents, checks.is_enforced)
         if documents != originals and not has_errors(notes):
             report = _with_converted(report, documents, set(originals), checks)
     if runner in ("argocd", "other"):

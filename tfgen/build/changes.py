@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tfgen.build.builder import Host
@@ -34,7 +35,11 @@ class Changes(Host):
         found = [Path(each) for folder in folders for each in configs.files(folder, deep=False)]
         self._beside = {str(each) for each in found} - {str(each) for each in self.files}
         # In the order of a walk, which is that of the overlays among them.
-        self.inputs: list[Inputs] = load_found(sorted({*self.files, *found}), reader)
+        parts = load_found(sorted({*self.files, *found}), reader)
+        # Changed documents come last, since a clash of names is reported at the later one.
+        self.inputs: list[Inputs] = [
+            replace(part, documents=sorted(part.documents, key=self._is_changed)) for part in parts
+        ]
         overlays = (each.document for part in self.inputs for each in part.overlays)
         self.overlays = [each for each in overlays if self._is_changed(each)]
 

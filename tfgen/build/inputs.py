@@ -66,9 +66,10 @@ def load(
     overlays: Sequence[Input] = (),
     settings: Settings = (),
     root: StrPath | None = None,
+    output: Path | None = None,
 ) -> Inputs:
     """Reads what a user names, which must be job files or manifests. Raises InputError."""
-    reader = Reader(root)
+    reader = Reader(root, output=output)
     documents = [each for each in reader.read(given) if each.kind != VALIDATOR]
     reader.errors.findings += [fault for each in documents for fault in _unbuildable(each)]
     inputs = Inputs.of(documents, overlays, settings, reader)

@@ -19,6 +19,7 @@ from tfgen.documents import (
     parse,
     read,
     read_source,
+    real_path,
     to_yaml,
 )
 from tfgen.findings import InputError, TfgenError, raise_on_errors
@@ -37,8 +38,12 @@ JSONNET_SUFFIXES = (".jsonnet", ".libsonnet")
 class Reader:
     """Reads each file once: a folder may hold both a job file and a `from` that leads to it."""
 
-    def __init__(self, root: StrPath | None = None, errors: Errors | None = None) -> None:
+    def __init__(
+        self, root: StrPath | None = None, errors: Errors | None = None, output: Path | None = None
+    ) -> None:
+        """A walk passes over the files in the folder `output`, which the last run wrote."""
         self.root = root
+        self._output = output and real_path(output)
         self.errors = errors or Errors()
         self.configs = Configs(root)
         self._files: dict[str, list[Document]] = {}
@@ -55,7 +60,11 @@ class Reader:
             return [document for each in given for document in self.read(each)]
         if not isinstance(given, str | os.PathLike):
             raise TfgenError(f"expected a path, a dict or Manifests, not {type(given).__name__}")
-        files = self.configs.files(given)
+        files = (
+            file
+            for file in self.configs.files(given)
+            if file is given or real_path(file).parent != self._output
+        )
         return [each for file in files for each in self.read_found(file, given)]
 
     def read_found(self, file: StrPath, given: StrPath) -> list[Document]:

@@ -5,8 +5,7 @@ import click
 
 from tfgen.cli.options import INPUT_PATH, api_option, job_file_options
 from tfgen.cli.terminal import EXIT_FAULTS, print_findings, print_output
-from tfgen.config import Configs
-from tfgen.documents import StrPath, real_path
+from tfgen.documents import real_path
 
 _STEP_ORDER = (
     "note: only Argo CD's sync waves order the `prepare` Jobs. `kubectl apply`, Flux and Helm "
@@ -41,13 +40,16 @@ def command(
 
     Other manifests pass through, and overlays and --set apply to their jobs too.
     """
-    from tfgen.api.generate import generate
+    from tfgen.api.generate import manifests_of
+    from tfgen.build import load
     from tfgen.workloads.kinds import is_prepare_step
 
     if check and folder is None:
         raise click.UsageError("--check needs the folder to compare: -o DIR")
-    inputs = files if folder is None else _outside(folder, files, root)
-    manifests = generate(*inputs, overlays=overlays, settings=settings, root=root, api=api)
+    if folder and real_path(folder) in map(real_path, files):
+        raise click.UsageError(f"{folder} is an input; give -o a folder of its own")
+    inputs = load(*files, overlays=overlays, settings=settings, root=root, output=folder)
+    manifests = manifests_of(inputs, api)
     print_findings(manifests.findings)
     if any(map(is_prepare_step, manifests.objects)):
         click.echo(_STEP_ORDER, err=True)
@@ -64,13 +66,3 @@ def command(
         print_output(diff)
         click.echo(f"tfgen: {folder} is out of date; run this again without --check", err=True)
         sys.exit(EXIT_FAULTS)
-
-
-def _outside(folder: Path, files: tuple[str, ...], root: str | None) -> list[StrPath]:
-    """An input folder may hold the output of the last run, which is no input."""
-    output = real_path(folder)
-    if output in map(real_path, files):
-        raise click.UsageError(f"{folder} is an input; give -o a folder of its own")
-    configs = Configs(root)
-    found = (file for each in files for file in configs.files(each))
-    return [f for f in found if f in files or real_path(f).parent != output]

@@ -51,6 +51,9 @@ class ConfiguredChecks:
         reported, silenced = self.apply(each for each in findings if each.severity != "error")
         return [*(each for each in findings if each.severity == "error"), *reported], silenced
 
+    def is_enforced(self, finding: Finding) -> bool:
+        return finding.rule in self.configs.of_file(finding.file).policy.enforce
+
     def by_config(self, findings: Iterable[Finding]) -> dict[Config, list[Finding]]:
         groups = defaultdict(list)
         for each in in_order(findings):

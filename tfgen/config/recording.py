@@ -9,7 +9,7 @@ from pathlib import Path
 from tfgen.checks.baseline import BASELINE_NAME, Baseline, Entry
 from tfgen.config.checking import ConfiguredChecks
 from tfgen.config.lookup import CONFIG_NAME, NO_CONFIG, Configs, folder_of
-from tfgen.documents import StrPath, real_path, write_atomically
+from tfgen.documents import StrPath, real_location, real_path, write_atomically
 from tfgen.findings import Finding, InputError, TfgenError
 from tfgen.phrases import quoted
 
@@ -23,17 +23,18 @@ def write_baselines(
             raise TfgenError(f"there is no {quoted(str(path))}, so no baseline was written")
     named = [real_path(each) for each in paths]
     groups = checks.by_config(findings)
-    by_baseline = {
-        each.policy.baseline: groups.get(each, [])
-        for each in checks.configs.found()
-        if each.policy.baseline
-    }
+    # Several configs may name one file.
+    by_file: dict[Path, list[Finding]] = defaultdict(list)
+    for config in checks.configs.found():
+        if config.policy.baseline:
+            by_file[real_location(config.policy.baseline.file)] += groups.get(config, [])
     written = []
     for folder, own in _by_new_config(groups.get(NO_CONFIG, []), checks.configs, named).items():
         write_atomically(folder / CONFIG_NAME, f"baseline: {BASELINE_NAME}\n".encode())
         written.append(folder / CONFIG_NAME)
-        by_baseline[Baseline(folder / BASELINE_NAME)] = own
-    for baseline, own in by_baseline.items():
+        by_file[folder / BASELINE_NAME] += own
+    for file, own in by_file.items():
+        baseline = Baseline(file)
         entries = baseline.entries_for(own, checks.written)
         if entries or baseline.file.exists():
             baseline.write([*_other_entries(baseline, named, entries), *entries])

@@ -1,17 +1,21 @@
 """The same job as a JobSet or a Kubeflow Trainer v2 TrainJob."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tfgen.documents import Document
 from tfgen.findings import Finding, TfgenError
 from tfgen.phrases import listed, quoted
 
-__all__ = ["APIS", "convert"]
+__all__ = ["APIS", "IsEnforced", "convert"]
 
 APIS = ("tfjob", "jobset", "trainjob")
+# Whether `.tfgen.yaml` enforces the finding's rule, so that no annotation silences it.
+IsEnforced = Callable[[Finding], bool]
 
 
-def convert(documents: Sequence[Document], api: str) -> tuple[list[Document], list[Finding]]:
+def convert(
+    documents: Sequence[Document], api: str, is_enforced: IsEnforced | None = None
+) -> tuple[list[Document], list[Finding]]:
     """The documents with each TFJob, PyTorchJob and JAXJob, once checked, in that API.
 
     Other documents come back as the same objects, and so does a job that cannot be converted.
@@ -23,4 +27,4 @@ def convert(documents: Sequence[Document], api: str) -> tuple[list[Document], li
         return list(documents), []
     from tfgen.conversion.converter import Conversion
 
-    return Conversion(api).run(documents)
+    return Conversion(api, is_enforced).run(documents)

@@ -1,9 +1,9 @@
 """Finds the jobs, has the jsonnet library convert them, and gathers the findings."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tfgen.checks import DEFAULT_POLICY
+from tfgen.checks import Policy
 from tfgen.checks.embedded.sites import find_sites
 from tfgen.conversion.differences import differences, stale_in_job, stale_in_neighbour
 from tfgen.conversion.obstacles import is_convertible, name_faults, obstacles
@@ -16,8 +16,9 @@ from tfgen.workloads.kinds import replica_layout
 
 
 class Conversion:
-    def __init__(self, api: str) -> None:
+    def __init__(self, api: str, is_enforced: Callable[[Finding], bool] | None) -> None:
         self._api = api
+        self._is_enforced = is_enforced
         self._findings: list[Finding] = []
         self._jobs: list[Document] = []
         self._neighbours: list[Document] = []
@@ -74,7 +75,9 @@ class Conversion:
         self._report(job, [*differences(job, objects, self._api), *stale_in_job(job, objects)])
 
     def _report(self, document: Document, warnings: Iterable[Finding]) -> None:
-        self._findings += DEFAULT_POLICY.apply(warnings, document)[0]
+        for each in warnings:
+            enforced = [each.rule] if self._is_enforced and self._is_enforced(each) else []
+            self._findings += Policy(enforce=enforced).apply([each], document)[0]
 
 
 def _embedded_jobs(document: Document) -> Iterator[Finding]:

@@ -77,6 +77,8 @@ def import_documents(
             raise InputError([INEXPRESSIBLE.at(job.locate(mismatch.path), message)]) from None
         texts.append(with_tensorboard(found, old, adjusted, search, findings).text)
         others = [each for each in others if each not in found.absorbed]
+    findings, _ = checks.apply_to_warnings(findings)
+    raise_on_errors(findings)
     return "---\n".join(texts + [to_yaml([each]) for each in others]), findings
 
 

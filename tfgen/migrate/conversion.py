@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from tfgen.conversion import APIS, convert
+from tfgen.conversion import APIS, IsEnforced, convert
 from tfgen.documents import Object, to_json, to_yaml
 from tfgen.documents.editor.comments import comments_in
 from tfgen.documents.editor.nodes import column_of, read_nodes
@@ -15,9 +15,11 @@ from tfgen.findings import Finding
 OTHER_APIS = tuple(api for api in APIS if api != "tfjob")
 
 
-def converted_text(documents: Sequence[WrittenDocument], api: str) -> tuple[str, list[Finding]]:
+def converted_text(
+    documents: Sequence[WrittenDocument], api: str, is_enforced: IsEnforced
+) -> tuple[str, list[Finding]]:
     """The text that holds the documents. A converted one is written anew, with its comments."""
-    results, findings = convert(documents, api)
+    results, findings = convert(documents, api, is_enforced)
     text, pieces, position = documents[0].source.text, [], 0
     # What one document became has that document's place.
     groups = [list(group) for _, group in groupby(results, key=lambda each: each.locate())]

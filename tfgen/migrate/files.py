@@ -54,7 +54,7 @@ def migrate_source(
         for each in replace(checks, written=results).check(results).findings:
             findings.append(tracer.traced(_weighed(each, tracer.document_of(each), migration.to)))
     if migration.to in OTHER_APIS and not has_errors(findings):
-        text, notes = converted_text(results, migration.to)
+        text, notes = converted_text(results, migration.to, checks.is_enforced)
         findings += checks.apply_to_warnings(list(map(tracer.traced, notes)))[0]
     return source.text if has_errors(findings) else text, in_order(findings)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfgen.config import Configs
-from tfgen.documents import Source, StrPath, parse, read_source
+from tfgen.documents import Source, StrPath, Tree, parse, read_source
 from tfgen.documents.editor.edited_file import EditedFile
 from tfgen.documents.written import WrittenDocument
 from tfgen.findings import Finding, InputError
@@ -52,13 +52,15 @@ def migrate_paths(
 def _read_all(paths: Sequence[StrPath], to: str, configs: Configs) -> Iterator[_Input]:
     """A folder's other YAML, such as Helm templates and values, is passed over."""
     seen = set()
-    for path in (file for each in paths for file in configs.files(each)):
+    for given, path in ((each, file) for each in paths for file in configs.files(each)):
         # Path.resolve raises on a link that points to itself.
         if (place := os.path.realpath(path)) in seen:
             continue
         seen.add(place)
         source = Source(str(path), "")
         try:
+            if path not in paths:
+                Tree.require_within(Path(path), Path(given))
             source = read_source(path)
             found = _Input(source, parse(source))
         except InputError as error:

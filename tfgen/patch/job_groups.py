@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from tfgen.documents import Document, Object, dig, leaves
+from tfgen.documents import Document, Object, Source, dig, leaves
 from tfgen.findings import FieldPath, Location
 from tfgen.jobfile.validation import without_nulls
 from tfgen.patch.companions import merged, with_labels
@@ -100,7 +100,7 @@ class ObjectList:
                 self._documents[group.place] = edited(group.job, new)
                 order = group.place, 1
             elif (place := self._find(data, group)) is None:
-                self._add(new, order)
+                self._add(new, order, group.job)
             elif place in group.dependants:
                 self._documents[place] = edited(self._documents[place], new)
             else:
@@ -192,9 +192,12 @@ class ObjectList:
         ]
         return next(iter(own or self._meant_by(group.job.data, key)), None)
 
-    def _add(self, document: Document, order: tuple[int, int]) -> None:
+    def _add(self, document: Document, order: tuple[int, int], job: Document) -> None:
         place = len(self._order)
-        self._documents[place] = Document(document.data, document.locate, document.faults)
+        # The job's file name puts it under the job's `.tfgen.yaml`. The source is a new one, since
+        # the plugins take an object with the job's own source for the job.
+        source = Source(job.source.name if job.source else job.locate().file, "")
+        self._documents[place] = Document(document.data, document.locate, document.faults, source)
         # Among the new ones beside a job, what others depend on still comes first.
         self._order[place] = (*order, document.kind == "Job")
         if is_step(document.data):

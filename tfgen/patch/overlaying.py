@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from tfgen.checks import check
+from tfgen.checks import Policy, check
 from tfgen.documents import Document, Object, StrPath, dig
 from tfgen.findings import Finding, InputError, has_errors, raise_on_errors
 from tfgen.jobfile import ComposedJob, Overlay
@@ -150,7 +150,8 @@ def _named(groups: list[list[Object]], changes: list[ComposedJob]) -> list[list[
 
 
 def _require_shape(jobs: list[Document]) -> None:
-    findings = check(jobs).findings if jobs else []
+    # An ignore annotation does not make a value of the wrong type usable.
+    findings = check(jobs, Policy(essential=["wrong-type"])).findings if jobs else []
     if any(finding.rule in _SHAPE_RULES for finding in findings):
         raise InputError(findings)
     for job in jobs:

@@ -12,6 +12,7 @@ from tfgen.workloads.kinds import KINDS
 from tfgen.workloads.steps import is_step
 
 _GPU = re.compile(r".+/gpu(\.shared)?|nvidia\.com/mig-.+|gpu\.intel\.com/(i915|xe)")
+_VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name"
 _IMAGE = re.compile(r"(?P<name>[^@]*?)(:(?P<tag>[^:/@]*))?(?P<digest>@.*)?")
 # The containers whose image a job file need not name, and how to name one.
 _DEFAULT_IMAGES = {
@@ -82,6 +83,15 @@ def policy_label(job: Manifest) -> Faults:
             yield job.labels[key].fault(message)
 
 
+def _has_volcano_queue(job: Manifest) -> bool:
+    """The operator and Trainer pass a queue to their PodGroup. Other pods name their own."""
+    if KINDS[job.kind].replicas:
+        return bool(job["spec"]["runPolicy"]["schedulingPolicy"]["queue"])
+    if job.kind == "TrainJob":
+        return bool(job.annotations[_VOLCANO_QUEUE])
+    return all(pod.metadata["annotations"][_VOLCANO_QUEUE] for pod, _ in _pod_counts(job))
+
+
 @rule(
     "policy-queue",
     "error",
@@ -93,7 +103,7 @@ def policy_label(job: Manifest) -> Faults:
 def policy_queue(job: Manifest) -> Faults:
     if not (job.neighbours.demands.get("requireQueue") and _is_whole_job(job)):
         return
-    if not (job.labels[QUEUE_LABEL] or job["spec"]["runPolicy"]["schedulingPolicy"]["queue"]):
+    if not (job.labels[QUEUE_LABEL] or _has_volcano_queue(job)):
         yield job.labels[QUEUE_LABEL].fault("the job names no queue, and the policy requires one")
 
 

@@ -58,11 +58,12 @@ def migrate_app(
     is_old = to in OLD_TARGETS
     results, findings = _migrated(documents, to, environment.namespace) if is_old else current
     checks = ConfiguredChecks(Configs(), [])
+    findings, _ = checks.apply_to_warnings(findings)
     if validate and not has_errors(findings):
         findings += checks.check(current[0]).findings
     if to in OTHER_APIS and not has_errors(findings):
-        results, notes = convert(results, to)
-        findings += notes
+        results, notes = convert(results, to, checks.is_enforced)
+        findings += checks.apply_to_warnings(notes)[0]
     text = "" if has_errors(findings) else to_yaml(each.data for each in results)
     return text, in_order(findings)
 
