@@ -174,3 +174,18 @@ def test_an_empty_new_version_gets_a_warning_since_a_pipe_may_have_failed():
     result = tfgen.diff(job(), [])
     assert [each.action for each in result.changes] == ["delete"]
     assert [each.rule for each in result.findings] == ["no-documents"]
+
+
+def test_a_file_that_the_kustomization_no_longer_lists_is_deleted(tmp_path):
+    for version, listed in ("old", "[a.json, more]"), ("new", "[a.json]"):
+        (tmp_path / version / "more").mkdir(parents=True)
+        (tmp_path / version / "kustomization.yaml").write_text(f"resources: {listed}")
+        (tmp_path / version / "a.json").write_text(json.dumps(built_in("ConfigMap")))
+        (tmp_path / version / "more/b.json").write_text(json.dumps(built_in("Secret")))
+    assert actions(tmp_path / "old", tmp_path / "new") == [("delete", "Secret")]
+
+
+def test_a_job_file_counts_though_no_kustomization_lists_it(tmp_path):
+    (tmp_path / "kustomization.yaml").write_text("resources: []")
+    (tmp_path / "job.json").write_text(json.dumps(job()))
+    assert actions([], tmp_path) == [("create", "TFJob")]

@@ -13,7 +13,7 @@ from tfgen.documents import Document, StrPath, dig
 from tfgen.documents.files import KUSTOMIZATIONS
 from tfgen.findings import Finding, Location, raise_on_errors
 from tfgen.jobfile import Overlay, is_overlay, parse_setting
-from tfgen.jobfile.kinds import VALIDATOR
+from tfgen.jobfile.kinds import VALIDATOR, is_job_file
 from tfgen.jobfile.layers import Layer
 from tfgen.jobfile.rules import INVALID_SETTING, MISSING_SETTING
 from tfgen.jobfile.setting import nested, parse_path
@@ -87,12 +87,30 @@ def load_version(
     documents = []
     for one in given:
         is_folder = isinstance(one, str | os.PathLike) and os.path.isdir(one)  # noqa: PTH112
-        for each in reader.read(one):
+        found = reader.read(one)
+        for each in _without_unlisted(found) if is_folder else found:
             is_foreign = not (each.api_version or each.kind or _is_kustomization(each))
             if not (each.kind == VALIDATOR or _is_index(each) or (is_folder and is_foreign)):
                 documents.append(each)
     reader.errors.findings += [fault for each in documents for fault in _unbuildable(each)]
     return Inputs.of(documents, overlays, settings, reader)
+
+
+def _without_unlisted(documents: list[Document]) -> list[Document]:
+    """A manifest that its folder's index does not list is not applied, though it is still there."""
+    listed = {
+        each.folder: set(map(str, each.data.get("resources") or ()))
+        for each in filter(_is_index, documents)
+    }
+
+    def counts(document: Document) -> bool:
+        if not document.source or is_job_file(document) or is_overlay(document):
+            return True
+        file = Path(document.source.name)
+        steps = (step for step in (file, *file.parents) if step.name and step.parent in listed)
+        return all(step.name in listed[step.parent] for step in steps)
+
+    return list(filter(counts, documents))
 
 
 def _is_index(document: Document) -> bool:
