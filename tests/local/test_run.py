@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -53,18 +54,38 @@ def run(ctx):
         outputs=["cluster", "args", "pod"],
     )
     result = tfgen_command(
-        "run", file, "--mount", "/data/=my data", "--python", sys.executable, cwd=project.folder
+        "run", file, "--mount", "/data/=data", "--python", sys.executable, cwd=project.folder
     )
     assert result.returncode == 0, result.stderr
     outputs = json.loads(result.stdout)
     assert outputs["pod"] == "demo-worker-0"
-    mounted = f"{project.folder}/my data/a"
+    mounted = f"{project.folder}/data/a"
     assert outputs["args"] == [str(64 * 2**20), "$(RAM)", mounted, "/database", "gs://bucket/data"]
     addresses = outputs["cluster"]["worker"]
     assert len(set(addresses)) == 2
     assert all(each.startswith("127.0.0.1:") for each in addresses)
     assert "worker-1 | hello from worker 1\n" in result.stderr
     assert "not inside the code" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["my data", "it's $HOME (1)"])
+def test_a_shell_takes_a_mounted_folder_as_one_word(run, tmp_path, name):
+    options = {"mounts": {"/data": tmp_path / name}}
+    run(options, storage=DATA, command=shell("echo saved > /data/model"))
+    assert (tmp_path / name / "model").read_text() == "saved\n"
+
+
+def test_an_after_step_gets_the_outputs_as_they_were_written(run, lines):
+    outputs = json.dumps({"model": "/data/model", "note": "$(HOME) $$"})
+    script = f"import os; open(os.environ['TFGEN_OUTPUTS'], 'w').write({outputs!r})"
+    encoded = f"exec(bytes.fromhex('{script.encode().hex()}'))"
+    run(
+        storage=DATA,
+        command=["python", "-c", encoded],
+        outputs=["model", "note"],
+        after=[{"name": "show", "command": ["printenv", "TFGEN_RESULTS"]}],
+    )
+    assert f"show | {outputs}" in lines
 
 
 def test_a_volume_without_a_mount_is_a_folder_that_is_named(run, lines, tmp_path):
@@ -196,3 +217,15 @@ time.sleep(600)
     assert len(children) == 6
     _, alive = psutil.wait_procs(children, 2)
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_daemon_ends_with_the_pod_that_started_it(run):
+    script = """
+import json, os, subprocess
+daemon = subprocess.Popen(["sleep", "30"], start_new_session=True, stdout=subprocess.DEVNULL)
+json.dump({"pid": daemon.pid}, open(os.environ["TFGEN_OUTPUTS"], "w"))
+"""
+    pid = run(command=["python", "-c", script], outputs=["pid"]).outputs["pid"]
+    with suppress(psutil.NoSuchProcess):
+        _, alive = psutil.wait_procs([psutil.Process(pid)], 2)
+        assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []

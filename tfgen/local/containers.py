@@ -13,9 +13,10 @@ from tfgen.local.controllers import LOOPBACK, PodPlan, Variables
 from tfgen.local.machine import Machine, mount_path, mounted_volumes
 from tfgen.workloads.commands import installer_length
 from tfgen.workloads.objects import Object, dig
+from tfgen.workloads.steps import RESULTS_VARIABLE
 
 # If tfgen itself runs in a pod, these describe that one.
-_NOT_INHERITED = ("TF_CONFIG", "TFGEN_OUTPUTS", "TFGEN_RESULTS")
+_NOT_INHERITED = ("TF_CONFIG", "TFGEN_OUTPUTS", RESULTS_VARIABLE)
 # `python3 install.py FOLDER` comes before the requirements.
 _FIRST_REQUIREMENT = 3
 
@@ -33,7 +34,7 @@ def local_command(container: Object, pod: PodPlan, added: Variables, machine: Ma
     """`added` holds the controller's variables, which come after the container's own."""
     message_file = machine.pod_folder(pod.name) / f"{container['name']}.message"
     message_file.parent.mkdir(parents=True, exist_ok=True)
-    places = dict(machine.mounts) | {
+    places = machine.mounted_places | {
         mount_path(mount): machine.place_of(mount, volume, pod.name)
         for mount, volume in mounted_volumes(container, pod.spec)
     }
@@ -42,6 +43,8 @@ def local_command(container: Object, pod: PodPlan, added: Variables, machine: Ma
     for each in container.get("env") or []:
         if source := each.get("valueFrom"):
             value = referenced_value(each["name"], source, container, pod, machine)
+        elif each["name"] == RESULTS_VARIABLE:  # written here, so its paths are this machine's
+            value = _expanded(each.get("value") or "", variables)
         else:
             value = _on_this_machine(each.get("value") or "", places, variables)
         if value is not None:
@@ -66,8 +69,13 @@ def path_pattern(paths: list[str]) -> str:
 
 
 def _on_this_machine(text: str, places: Mapping[str, Path], variables: Variables) -> str:
-    """With folders for mount paths, and `$(NAME)` and `$$` expanded as Kubernetes does."""
+    """With folders for mount paths, and with its variables expanded."""
     text = re.sub(path_pattern(list(places)), lambda m: str(places[m[0]]).replace("$", "$$"), text)
+    return _expanded(text, variables)
+
+
+def _expanded(text: str, variables: Variables) -> str:
+    """`$(NAME)` and `$$`, as Kubernetes reads them."""
     return re.sub(
         r"\$\$|\$\(([^)]*)\)", lambda m: "$" if m[0] == "$$" else variables.get(m[1], m[0]), text
     )

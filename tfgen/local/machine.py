@@ -22,6 +22,7 @@ _SHARED_SOURCES = (
     ("nfs", "path"),
     ("csi", "volumeAttributes", "bucketName"),
 )
+_SPECIAL_IN_SHELL = r"[^\w@%+./-]"
 _LIST_PACKAGES = """
 import importlib.metadata, json
 print(json.dumps({d.metadata["Name"] or "": d.version for d in importlib.metadata.distributions()}))
@@ -80,6 +81,20 @@ class Machine:
             (folder / name).chmod(0o755)
         return [str(folder), str(self.python.parent)]
 
+    @cached_property
+    def mounted_places(self) -> dict[str, Path]:
+        """`mounts`, with a link for each folder whose path a shell script would split or expand."""
+        places = dict(self.mounts)
+        for number, (path, place) in enumerate(self.mounts.items()):
+            if re.search(_SPECIAL_IN_SHELL, str(place)):
+                if not place.exists():
+                    place.mkdir()
+                name = re.sub(_SPECIAL_IN_SHELL, "-", place.name)
+                places[path] = link = self.folder / f"mount-{number}" / name
+                link.parent.mkdir()
+                link.symlink_to(place)
+        return places
+
     def pod_folder(self, pod_name: str) -> Path:
         return self.folder / "pods" / pod_name
 
@@ -95,7 +110,7 @@ class Machine:
 
     def place_of(self, mount: Object, volume: Object, pod_name: str) -> Path:
         """Makes the folder or file that stands for a container's mount."""
-        if not (place := self.mounts.get(mount_path(mount))):
+        if not (place := self.mounted_places.get(mount_path(mount))):
             folder = self.shared_folder(volume) or self.pod_folder(pod_name) / volume["name"]
             if volume.get("configMap") and not folder.exists():
                 self._write_config_map(volume["configMap"], folder)

@@ -20,6 +20,8 @@ GRACE_SECONDS = 5
 _LAST_LINES = 10
 # What a container runtime gives a command that it cannot start.
 _START_ERROR = 128
+# All that a process starts inherits this variable, even a daemon that has lost its parent.
+_MARK = "TFGEN_PROCESS"
 
 
 class Process:
@@ -32,6 +34,7 @@ class Process:
         self._last_lines: deque[str] = deque(maxlen=_LAST_LINES)
         self._popen: subprocess.Popen[str] | None = None
         self._descendants: list[psutil.Process] = []
+        self._mark = os.urandom(8).hex()
         self.has_ended = threading.Event()
 
     def start(self) -> None:
@@ -41,7 +44,7 @@ class Process:
             self._popen = subprocess.Popen(
                 self._command.words,
                 cwd=self._command.folder,
-                env=self._command.environment,
+                env=self._command.environment | {_MARK: self._mark},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -86,8 +89,16 @@ class Process:
         status = popen.wait()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(popen.pid, signal.SIGKILL)  # a container ends with its first process
+        self._kill_daemons()
         reader.join(GRACE_SECONDS)
         self._end(status if status >= 0 else 128 - status)
+
+    def _kill_daemons(self) -> None:
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                each = psutil.Process(pid)
+                if each.environ().get(_MARK) == self._mark:
+                    each.kill()
 
     def _read(self, output: IO[str]) -> None:
         with output:
