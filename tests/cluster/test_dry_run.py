@@ -60,6 +60,27 @@ def test_replace_trains_again_and_keeps_the_steps_that_are_done(stage, job_file)
     assert stage.get(step("mnist-fetch"))["metadata"]["uid"] == uids[1]
 
 
+def test_replace_repeats_the_steps_that_follow_an_edited_one(stage, job_file):
+    def submit(source):
+        commands = {"login": ["true"], "fetch": ["get", source], "index": ["true"]}
+        prepare = [{"name": name, "command": command} for name, command in commands.items()]
+        return stage.start(tfgen.submit, job_file(prepare=prepare), replace=True)
+
+    steps = [step(f"mnist-{name}") for name in ("login", "fetch", "index")]
+    first = submit("old")
+    for each in steps:
+        stage.set_status(each, "Complete")
+    first.result(40)
+    stage.lines.clear()
+    second = submit("new")
+    stage.hear("Job/mnist-fetch: created")
+    assert stage.get(steps[2]) is None
+    for each in steps[1:]:
+        stage.set_status(each, "Complete")
+    second.result(40)
+    assert "Job/mnist-login: exists already; reattached" in stage.lines
+
+
 def test_replace_finds_the_job_that_an_edit_has_renamed_and_spares_other_runs(stage, job_file):
     file = job_file(run={"naming": "hash"})
     [other] = tfgen.submit(file, run_id="1").jobs

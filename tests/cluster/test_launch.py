@@ -1,9 +1,12 @@
 """Creating, reattaching and ending, against the real API server."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.cluster.stage import TIME, claim, ended, manifest, named, step, template, tfjob
 from tfgen.cluster import JobFailed, LaunchError, launch, launch_object, stop
+from tfgen.cluster.pods import LogReader
 from tfgen.workloads.lifecycle import clock_start
 
 
@@ -68,6 +71,13 @@ def test_logs_are_followed_once_each_and_to_the_end(stage, proxy):
     run.result(40)
     shown = [line for line in stage.lines if "epoch" in line]
     assert shown == [f"[mnist-worker-0] {line}" for line in log]
+
+
+def test_a_complaint_of_the_kubelet_does_not_end_the_log():
+    replies = ["unable to retrieve container logs for containerd://1", "2030-01-01T00:00:00Z one\n"]
+    reader = LogReader(SimpleNamespace(text=lambda path, **query: replies.pop(0)))
+    pod = template() | {"metadata": {"name": "pod", "namespace": "team", "uid": "1"}}
+    assert [reader.new_lines(pod), reader.new_lines(pod)] == [[], ["one"]]
 
 
 def test_the_timeout_deletes_the_job_and_spares_its_claim(stage):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import tfgen
 from tests.cluster.stage import ended, manifest, template, tfjob
 from tests.support.operator import derived_pods
 from tfgen.cluster import KINDS, JobFailed, launch
@@ -44,6 +45,28 @@ def test_a_pod_of_an_earlier_job_gives_no_outputs(stage):
     stage.set_status(JOB, "Succeeded")
     with pytest.raises(JobFailed, match="pod that holds its outputs is gone"):
         run.result(40)
+
+
+def test_an_output_that_is_declared_after_training_is_read_from_the_pod(stage):
+    first = tfjob(outputs="accuracy")
+    run = stage.start(launch, [first])
+    stage.appears(first)
+    stage.succeed(first, '{"accuracy": 0.9, "loss": 2}')
+    assert run.result(40).outputs == {"accuracy": 0.9}
+    assert launch([tfjob(outputs="accuracy,loss")], minimize="loss").outputs["loss"] == 2
+    assert tfgen.results("mnist", minimize="loss").outputs == {"accuracy": 0.9, "loss": 2}
+    with pytest.raises(JobFailed, match="wrote outputs without size"):
+        launch([tfjob(outputs="accuracy,size")], minimize="size")
+
+
+def test_a_copy_of_a_finished_job_has_outputs_and_time_of_its_own(stage):
+    copy = tfjob(outputs="accuracy")
+    history = {"tfgen.dev/results": '{"accuracy": 0.1}', "tfgen.dev/seconds-used": "9000"}
+    copy["metadata"]["annotations"] |= history
+    run = stage.start(launch, [copy], timeout=3600)
+    assert not history.keys() & stage.appears(copy)["metadata"]["annotations"].keys()
+    stage.succeed(copy, '{"accuracy": 0.9}')
+    assert run.result(40).outputs == {"accuracy": 0.9}
 
 
 def sweep(count):
@@ -137,7 +160,8 @@ def test_every_kind_ends_and_gives_outputs(stage, case):
     stage.patch(pod, {"status": {"phase": "Succeeded"}}, "/status")
     stage.set_status(job, success, **counts)
     assert run.result(40).outputs == {"loss": 2}
-    assert stage.lines[-1] == f"{kind}/other: {success}; {role} 1 succeeded"
+    pod_of_role = "pod" if role == "pods" else f"{role} pod"
+    assert stage.lines[-1] == f"{kind}/other: {success}; 1 {pod_of_role} succeeded"
     assert wait_for(f"{kind}/other")["kind"] == kind
     run = stage.start(launch, [job], run_id="2")
     stage.set_status(job | {"metadata": {"name": "other-2"}}, "Failed")

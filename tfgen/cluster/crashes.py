@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tfgen.cluster.client import Cluster, Refused
 from tfgen.cluster.pods import container_statuses
+from tfgen.workloads.lifecycle import CRASH
 from tfgen.workloads.objects import (
     Object,
     add_metadata,
@@ -21,8 +22,6 @@ from tfgen.workloads.objects import (
     explanation,
 )
 
-# On a job that has failed: the last crash that was seen while it ran.
-CRASH = "tfgen.dev/crash"
 # The operator writes this Event if it happens to see a container between its crash and restart.
 _CRASH_EVENT = r"Error pod (\S+) container (\S+) exitCode: ([1-9]\d*) terminated message: (.*)"
 

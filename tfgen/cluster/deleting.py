@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from tfgen.cluster.client import Cluster, Refused
 from tfgen.cluster.creating import SPEC_HASH, delete
@@ -21,7 +22,14 @@ from tfgen.workloads.lifecycle import pod_templates, state_of
 from tfgen.workloads.naming import runtime_of
 from tfgen.workloads.objects import Object, annotation, dig, title
 from tfgen.workloads.references import references
-from tfgen.workloads.steps import STEP_ID, STEP_LISTS, is_step, step_ids
+from tfgen.workloads.steps import (
+    STEP_ID,
+    STEP_LISTS,
+    is_step,
+    is_training_job,
+    prepare_steps_of,
+    step_ids,
+)
 
 _CODE_VOLUMES = ("tfgen-code", "tfgen-runtime")
 _STAYING = {
@@ -170,18 +178,18 @@ def delete_objects(cluster: Cluster, objects: Sequence[Object]) -> Deletion:
 
 
 def clear_for(cluster: Cluster, objects: Sequence[Object]) -> None:
-    """Deletes the run's earlier jobs. A prepare step that succeeded and is unchanged stays."""
+    """Deletes the run's earlier jobs and steps, apart from prepare steps that need not repeat."""
     jobs = {title(job): job for job in filter(is_job, objects)}
     # Not by the run's label: under `naming: hash`, an edit changes that too.
     origins = set(map(_origin, jobs.values()))
     old, spared = [], [each for each in objects if not is_job(each)]
     for namespace in {job["metadata"]["namespace"] for job in jobs.values()}:
-        for live in all_jobs(cluster, namespace):
-            new = jobs.get(title(live))
-            is_same = new and annotation(new, SPEC_HASH) == annotation(live, SPEC_HASH)
-            if is_same and is_prepare_step(live) and state_of(live, []) == "Succeeded":
+        found = all_jobs(cluster, namespace)
+        done = _steps_still_done(objects, found)
+        for live in found:
+            if title(live) in done:
                 spared.append(live)
-            elif new or _origin(live) in origins:
+            elif title(live) in jobs or _origin(live) in origins:
                 old.append(live)
     delete_jobs(cluster, old, spared)
     _forget_endings(cluster, list(jobs.values()))
@@ -190,6 +198,21 @@ def clear_for(cluster: Cluster, objects: Sequence[Object]) -> None:
         cluster.report("waiting for the old pods to stop")
         while _still_there(cluster, old):
             time.sleep(1)
+
+
+def _steps_still_done(objects: Sequence[Object], found: Sequence[Object]) -> set[str]:
+    """The prepare steps that have succeeded as they are now, and follow none that must repeat."""
+
+    def version(step: Object) -> tuple[str, str]:
+        return title(step), annotation(step, SPEC_HASH)
+
+    succeeded = {version(each) for each in found if state_of(each, []) == "Succeeded"}
+    steps = list(filter(is_prepare_step, objects))
+    done = set(map(title, steps))
+    for job in filter(is_training_job, objects):
+        to_repeat = dropwhile(lambda each: version(each) in succeeded, prepare_steps_of(job, steps))
+        done -= set(map(title, to_repeat))
+    return done
 
 
 def _origin(job: Object) -> tuple[str | None, str | None]:

@@ -47,8 +47,9 @@ def log_lines(
         for line in _last_words(cluster, jobs, all_pods) if is_last and not has_lines else ():
             has_lines = True
             yield line
-        if not has_lines and last_note != (last_note := _why_no_log(cluster, now, is_last)):
-            cluster.report(last_note)
+        if not has_lines and (note := _why_no_log(cluster, now, is_last)) != last_note:
+            cluster.report(note)
+            last_note = note
 
 
 def _current_jobs(run: Run) -> list[Object]:
@@ -61,8 +62,8 @@ def _looks_at(cluster: Cluster, run: Run) -> Iterator[tuple[Run, bool]]:
     size, busy_at = 0, time.monotonic()
     while True:
         has_ended = all(map(end_condition, _current_jobs(run)))
-        if size != (size := len(run.jobs + run.steps)) or not has_ended:
-            busy_at = time.monotonic()
+        if size != len(run.jobs + run.steps) or not has_ended:
+            size, busy_at = len(run.jobs + run.steps), time.monotonic()
         is_whole = bool(run.jobs) and not run.absent
         if has_ended and (is_whole or time.monotonic() >= busy_at + NEXT_JOB_SECONDS):
             yield run, True

@@ -116,7 +116,9 @@ class LogReader:
             if refusal.status == 403:
                 raise
             return []  # the container has not started, or its node is out of reach for now
-        lines = [line.partition(" ") for line in log.split("\n") if line and line >= last]
+        # A line without a time is the kubelet's own, such as "unable to retrieve container logs".
+        timed = (line for line in log.split("\n") if line[:4].isdecimal())
+        lines = [line.partition(" ") for line in timed if line >= last]
         if stamps := [stamp for stamp, _, _ in lines]:
             self._positions[key] = max(stamps), stamps.count(max(stamps))
         return [text for _, _, text in lines[count if stamps[:1] == [last] else 0 :]]

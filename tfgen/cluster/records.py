@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from tfgen.cluster.client import Cluster, Refused
 from tfgen.cluster.creating import SPEC_HASH, apply
-from tfgen.workloads.lifecycle import end_condition, epoch_seconds, run_policy
+from tfgen.workloads.lifecycle import RESULTS, end_condition, epoch_seconds, run_policy
 from tfgen.workloads.naming import run_name
 from tfgen.workloads.objects import Object, add_metadata, annotated_map, annotation, dig
+from tfgen.workloads.results import OUTPUT_NAMES
 from tfgen.workloads.sequence import Ending
 from tfgen.workloads.steps import is_step, is_training_job, step_name
 from tfgen.workloads.sweeps import sweep_name
@@ -21,8 +22,6 @@ RUN_LABEL = "tfgen.dev/run"
 # On jobs and steps: JSON with the job file's `name`, the `runId`, and `maximize` or `minimize`;
 # on jobs also the number of `jobs` in the sweep.
 SUBMISSION = "tfgen.dev/submission"
-# On a job that has succeeded: its outputs, which then outlive its pods.
-RESULTS = "tfgen.dev/results"
 _ENDING = "tfgen.dev/ending"
 
 
@@ -70,7 +69,8 @@ def is_step_of(step: Object, base: str) -> bool:
 
 def keep_outputs(cluster: Cluster, live: Object, outputs: Object) -> None:
     """Finished pods go when their node does. Without `patch`, the pods are the only copy."""
-    metadata = {"uid": live["metadata"]["uid"], "annotations": {RESULTS: json.dumps(outputs)}}
+    annotations = {RESULTS: json.dumps(outputs), OUTPUT_NAMES: ",".join(outputs)}
+    metadata = {"uid": live["metadata"]["uid"], "annotations": annotations}
     with suppress(Refused):
         cluster.call("PATCH", cluster.path(live), {"metadata": metadata})
 

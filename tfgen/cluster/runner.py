@@ -172,7 +172,7 @@ class ClusterRunner:
     def _ending(self, attempt: _Try, is_gone: bool) -> Ending | None:
         live = attempt.live
         try:
-            outputs = self._outputs_if_done(live)
+            outputs = self._outputs_if_done(attempt.job, live)
             if outputs is None and is_gone:
                 raise JobFailed(f"{title(live)} was deleted before it finished")
             ending = None if outputs is None else Ending(attempt.job, outputs)
@@ -182,7 +182,7 @@ class ClusterRunner:
             keep_ending(self._cluster, live, ending)
         return ending
 
-    def _outputs_if_done(self, live: Object) -> Object | None:
+    def _outputs_if_done(self, job: Object, live: Object) -> Object | None:
         """With `is_done`, the object itself."""
         if self._is_done:
             return live if self._is_done(live) else None
@@ -193,10 +193,12 @@ class ClusterRunner:
             )
         if not end_condition(live):
             return None
-        if (outputs := kept_outputs(live)) is None and output_names(live):
-            outputs = outputs_from(live, pods_of(self._cluster, live))
+        # The user may have added to `outputs` since the live job was created.
+        names, outputs = output_names(job), kept_outputs(live) or {}
+        if not outputs.keys() >= set(names):
+            outputs |= outputs_from(job, pods_of(self._cluster, live))
             keep_outputs(self._cluster, live, outputs)
-        return outputs or {}
+        return {name: outputs[name] for name in names}
 
     def _time_out(self, attempt: _Try) -> Ending:
         """Deletes the object, since a queue would resume a suspended job."""

@@ -14,10 +14,10 @@ def prepare_cluster(
 ) -> None:
     """Nothing is deleted for a replacement that the server would refuse."""
     check_on_server(cluster, objects, replace)
-    if replace and not dry_run:
-        clear_for(cluster, objects)
-    for job in filter(is_job, objects) if dry_run and not replace else ():
-        if not is_after_step(job) and existing(cluster, job):
-            cluster.report(f"{title(job)}: exists already")
     if dry_run:
+        for job in filter(is_job, objects):
+            if not (replace or is_after_step(job)) and existing(cluster, job):
+                cluster.report(f"{title(job)}: exists already")
         cluster.report("the dry run has passed, and nothing was changed")
+    elif replace:
+        clear_for(cluster, objects)

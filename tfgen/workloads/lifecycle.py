@@ -13,11 +13,21 @@ from tfgen.workloads.objects import Object, annotation, condition, dig
 # On a job that was started again: how often, and how many seconds the earlier tries took.
 RESTARTS = "tfgen.dev/restarts"
 SECONDS_USED = "tfgen.dev/seconds-used"
+# On a job that has succeeded: its outputs, which then outlive its pods.
+RESULTS = "tfgen.dev/results"
+# On a job that has failed: the last crash that was seen while it ran.
+CRASH = "tfgen.dev/crash"
 _POD_STATES = {"Running": "active", "Succeeded": "succeeded", "Failed": "failed"}
 
 
 def epoch_seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp[:19] + "+00:00").timestamp()
+
+
+def forget_history(job: Object) -> None:
+    """A manifest from `kubectl get` has the annotations of the run that it was copied from."""
+    for key in RESTARTS, SECONDS_USED, RESULTS, CRASH:
+        (job["metadata"].get("annotations") or {}).pop(key, None)
 
 
 def run_policy(job: Object, field: str) -> Any:

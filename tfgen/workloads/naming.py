@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from tfgen.workloads.kinds import is_job, replica_specs
+from tfgen.workloads.lifecycle import forget_history
 from tfgen.workloads.objects import LaunchError, Object, dig
 
 LONGEST_LABEL = 63
@@ -86,6 +87,7 @@ def for_run(objects: Sequence[Object], run_id: str | None) -> list[Object]:
     """Copies in which the jobs, and the runtimes that they bring, carry the run id."""
     copies = [copy.deepcopy(each) for each in objects]
     for job in filter(is_job, copies):
+        forget_history(job)
         # Whoever stops the job may not know its counts, and has to arrive at the same name.
         name_for_run(job, run_id, name_limit(job, objects, MOST_PODS))
         if run_id is not None and runtime_of(job, objects):

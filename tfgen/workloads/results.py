@@ -12,6 +12,7 @@ from tfgen.workloads.sweeps import swept_values
 
 # The kubelet's limit on one container's termination message.
 MESSAGE_BYTES = 4096
+OUTPUT_NAMES = "tfgen.dev/outputs"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def objective_of(
 
 
 def output_names(job: Object) -> list[str]:
-    return annotation(job, "tfgen.dev/outputs").replace(",", " ").split()
+    return annotation(job, OUTPUT_NAMES).replace(",", " ").split()
 
 
 def result_of(job: Object, state: str, outputs: Object | None = None, error: str = "") -> JobResult:

@@ -223,7 +223,7 @@ def _report_ranking(outcome: Outcome, objective: Objective | None, report: Notif
     output = objective.output
     for job in outcome.jobs:
         if job.state == "Succeeded" and objective.score(job) is None:
-            value = json.dumps(job.outputs[output])
+            value = json.dumps(job.outputs.get(output))
             report(f"{job.kind}/{job.name}: not ranked, as its {output} is {value}")
     if best := outcome.best:
         settings = "".join(f", {key}={value}" for key, value in best.values.items())
