@@ -57,7 +57,8 @@ def test_a_job_is_submitted_listed_explained_followed_read_and_deleted(live, job
     live.delete(secret)
     assert invoke("submit", file, "--run-id", "1", "--replace").stdout == "tfjob/mnist-1\n"
 
-    assert status_with("mnist-1", "not found").splitlines()[:2] == [
+    # The operator creates the two pods in either order.
+    assert status_with("mnist-1", "not found").replace("worker", "chief").splitlines()[:2] == [
         "mnist-1: Pending: pod mnist-1-chief-0 waits: "
         'CreateContainerConfigError: secret "keys" not found',
         "  fix: Create it, or correct its name.",
