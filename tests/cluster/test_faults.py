@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.stage import claim, manifest, tfjob
+from tests.cluster.stage import claim, in_background, manifest, tfjob
 from tests.support.cluster import eventually, free_port
 from tfgen.cluster import JobFailed, LaunchError, launch
 from tfgen.cluster import client as cluster_module
@@ -22,6 +22,16 @@ def test_broken_watches_are_resumed(stage, proxy):
     eventually(lambda: not proxy.faults["WATCH"], "every fault to be met")
     stage.set_status(tfjob(), "Succeeded")
     assert run.result(40).jobs[0].name == "mnist"
+
+
+def test_a_deletion_just_before_the_watch_opens_is_seen(stage):
+    def delete_at_once(line):
+        if line == "TFJob/mnist: waiting for its controller":
+            stage.delete(tfjob())
+
+    run = in_background(launch, [tfjob()], report=delete_at_once)
+    with pytest.raises(JobFailed, match="was deleted before it finished"):
+        run.result(40)
 
 
 def test_deletion_is_seen_with_no_watch_at_all(stage, proxy):
@@ -83,7 +93,7 @@ def test_many_jobs_share_one_watch_and_one_line_about_an_outage(stage, proxy):
         stage.set_status(job, "Succeeded")
     assert len(run.result(90).jobs) == 40
     assert sum("trying again" in line for line in stage.lines) == 1
-    assert proxy.watches <= 3  # each lasts a minute
+    assert proxy.watches <= 4  # each but the first lasts a minute
 
 
 def test_a_run_that_stops_partway_says_which_jobs_still_run(stage):

@@ -86,10 +86,12 @@ class Watcher:
         query = {"fieldSelector": f"metadata.name={names[0]}"} if len(names) == 1 else {}
         # A server that drops watches is spared, the more so the more objects must then be read.
         shortest = 0.5 + len(names) / 50
+        # A deletion from before a watch shows only at its end, so the first one is short.
+        seconds = min(round(10 * shortest), WATCH_SECONDS)
         while not self._closed.is_set():
             started = time.monotonic()
             try:
-                for event in self._cluster.watch(collection, WATCH_SECONDS, **query):
+                for event in self._cluster.watch(collection, seconds, **query):
                     if self._closed.is_set():
                         return
                     self._inbox.put((collection, event))
@@ -98,6 +100,7 @@ class Watcher:
                 return
             self._closed.wait(started + shortest - time.monotonic())
             self._inbox.put((collection, started))
+            seconds = WATCH_SECONDS
 
 
 def current_state(cluster: Cluster, live: Object) -> Change:
