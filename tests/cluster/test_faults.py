@@ -93,7 +93,7 @@ def test_many_jobs_share_one_watch_and_one_line_about_an_outage(stage, proxy):
         stage.set_status(job, "Succeeded")
     assert len(run.result(90).jobs) == 40
     assert sum("trying again" in line for line in stage.lines) == 1
-    assert proxy.watches <= 4  # each but the first lasts a minute
+    assert proxy.watches <= 3  # each but the first lasts a minute
 
 
 def test_a_run_that_stops_partway_says_which_jobs_still_run(stage):
