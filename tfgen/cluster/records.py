@@ -9,8 +9,14 @@ from tfgen.cluster.client import Cluster, Refused
 from tfgen.cluster.creating import SPEC_HASH, apply
 from tfgen.workloads.lifecycle import RESULTS, end_condition, epoch_seconds, run_policy
 from tfgen.workloads.naming import run_name
-from tfgen.workloads.objects import Object, add_metadata, annotated_map, annotation, dig
-from tfgen.workloads.results import OUTPUT_NAMES
+from tfgen.workloads.objects import (
+    OUTPUT_NAMES,
+    Object,
+    add_metadata,
+    annotated_map,
+    annotation,
+    dig,
+)
 from tfgen.workloads.sequence import Ending
 from tfgen.workloads.steps import is_step, is_training_job, step_name
 from tfgen.workloads.sweeps import sweep_name

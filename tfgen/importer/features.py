@@ -10,10 +10,11 @@ from tfgen.jobfile.frameworks import FRAMEWORK_KINDS
 from tfgen.tpu import GENERATIONS
 from tfgen.workloads.durations import format_duration
 from tfgen.workloads.kinds import replica_specs
+from tfgen.workloads.objects import OUTPUT_NAMES
 
 _TRAINING_ROLES = {"chief", "master", "worker"}
 _MERGED_BY_KEY = ("env", "scheduling")
-_OUTPUTS, _PLATFORM = "tfgen.dev/outputs", "tfgen.dev/platform"
+_PLATFORM = "tfgen.dev/platform"
 _KUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
 
@@ -82,8 +83,8 @@ def guesses(job: Object) -> Iterator[Object]:
     annotations = job["metadata"].get("annotations", {})
     if _PLATFORM in annotations:
         yield _for_annotation(_PLATFORM, platform=annotations[_PLATFORM])
-    if _OUTPUTS in annotations:
-        yield _for_annotation(_OUTPUTS, outputs=annotations[_OUTPUTS].split(","))
+    if OUTPUT_NAMES in annotations:
+        yield _for_annotation(OUTPUT_NAMES, outputs=annotations[OUTPUT_NAMES].split(","))
     yield from ({"spec": each} for each in _gpus(templates))
     if tpu := tpu_of(templates.get("worker", {})):
         yield {"spec": {"tpu": tpu}}

@@ -12,6 +12,7 @@ from tfgen.render.hashes import is_hashed, plain_name
 from tfgen.workloads.commands import installer_length
 from tfgen.workloads.kinds import replica_layout, replica_specs
 from tfgen.workloads.objects import annotation
+from tfgen.workloads.results import output_names
 from tfgen.workloads.steps import step_field
 from tfgen.workloads.sweeps import sweep_name
 
@@ -34,7 +35,7 @@ def current_settings(job: Object, companions: Sequence[Object]) -> Object:
     settings: Object = {
         "framework": framework,
         "platform": annotation(job, "tfgen.dev/platform"),
-        "outputs": annotation(job, "tfgen.dev/outputs").replace(",", " ").split(),
+        "outputs": output_names(job),
         "run": run_of(job["spec"]) | ({"naming": "hash"} if is_hashed(job) else {}),
         "scheduling": queues_of(policy.get("schedulingPolicy", {}), pods) | _set(kueue=queue),
         "code": _code(parts.get("worker") or next(iter(parts.values()))),

@@ -9,6 +9,7 @@ Object = dict[str, Any]
 Notify = Callable[[str], None]
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+OUTPUT_NAMES = "tfgen.dev/outputs"
 
 
 class LaunchError(Exception):

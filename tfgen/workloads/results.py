@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tfgen.workloads.objects import JobFailed, LaunchError, Object, annotation, title
+from tfgen.workloads.objects import OUTPUT_NAMES, JobFailed, LaunchError, Object, annotation, title
 from tfgen.workloads.sweeps import swept_values
 
 # The kubelet's limit on one container's termination message.
 MESSAGE_BYTES = 4096
-OUTPUT_NAMES = "tfgen.dev/outputs"
 
 
 @dataclass(frozen=True)

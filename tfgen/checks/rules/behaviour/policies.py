@@ -3,8 +3,8 @@
 from tfgen.checks.engine import Faults, rule
 from tfgen.checks.views import Job, Role
 from tfgen.phrases import quoted
+from tfgen.workloads.objects import OUTPUT_NAMES
 
-_OUTPUTS_ANNOTATION = "tfgen.dev/outputs"
 _SHORT_TTL_SECONDS = 60
 _RESTARTED_IN_PLACE = ("OnFailure", "Always")
 
@@ -189,12 +189,12 @@ def evaluator_cut_short(job: Job) -> Faults:
     "outputs-deleted",
     "error",
     on="ReplicaJob",
-    mentions=("tfgen.dev/outputs",),
+    mentions=(OUTPUT_NAMES,),
     reason="A job's outputs are read from its finished pod, which must still exist.",
     fix="Use `cleanPodPolicy: Running`, and a TTL of a minute or more.",
 )
 def outputs_deleted(job: Job) -> Faults:
-    if not job.annotations[_OUTPUTS_ANNOTATION].is_set:
+    if not job.annotations[OUTPUT_NAMES].is_set:
         return
     ttl = job.run_policy["ttlSecondsAfterFinished"]
     if job.clean_pod_policy == "All":

@@ -9,6 +9,7 @@ from tfgen.checks.views import Job, Manifest, Neighbours
 from tfgen.documents import dig
 from tfgen.findings import Rename
 from tfgen.phrases import listed, quoted
+from tfgen.workloads.objects import OUTPUT_NAMES
 from tfgen.workloads.steps import is_step
 
 _KUEUE_LABELS = (QUEUE_LABEL, "kueue.x-k8s.io/priority-class")
@@ -143,7 +144,7 @@ def multikueue_copies_only_job(job: Job) -> Faults:
         return
     if needed := [f"the {kind} {quoted(name)}" for kind, name in objects_used_by(job)]:
         yield manager.fault(f"MultiKueue does not copy {' or '.join(needed)} with the job")
-    if job.annotations["tfgen.dev/outputs"].is_set:
+    if job.annotations[OUTPUT_NAMES].is_set:
         yield manager.fault("the job's outputs stay in a pod of the worker cluster")
 
 
