@@ -65,6 +65,8 @@ class Namespace:
             if each["kind"] == "TrainJob":
                 self._wait_for_runtime(each)
             created = self.cluster.create(self.placed(each))
+            if each["kind"] == "WorkflowTemplate":
+                self._wait_for_template(created)
         return created
 
     def get(self, each):
@@ -136,10 +138,18 @@ class Namespace:
         return self._nodes[-1]
 
     def describe(self):
-        """What a failed test should show."""
-        lines = [
+        """What a failed test should show, with the likeliest causes first."""
+        lines = []
+        for workflow in self.all("Workflow"):
+            status = workflow.get("status", {})
+            lines += [
+                f"{each.get('name', 'workflow')}: {each.get('phase')}: {each.get('message', '')}"
+                for each in (status, *status.get("nodes", {}).values())
+                if each.get("phase") != "Succeeded"
+            ]
+        lines += [
             f"{event['involvedObject'].get('name')}: {event.get('reason')}: {event.get('message')}"
-            for event in self.all("Event")
+            for event in sorted(self.all("Event"), key=lambda each: each.get("type") != "Warning")
         ]
         for pod in self.all("Pod"):
             for each in pod["spec"].get("initContainers", []) + pod["spec"]["containers"]:
@@ -153,6 +163,21 @@ class Namespace:
         if name in [each["metadata"]["name"] for each in self.all("TrainingRuntime")]:
             placed = self.placed(job)
             eventually(lambda: "not found" not in (self.cluster.refusal(placed) or ""), name)
+
+    def _wait_for_template(self, template):
+        """Argo reads templates from a cache, and fails a workflow that comes before it has one."""
+        name = template["metadata"]["name"]
+        # With an entrypoint that does not exist, it ends at once and starts nothing.
+        probe = template | {"kind": "Workflow", "metadata": {"generateName": "probe-"}}
+        probe["spec"] = {"workflowTemplateRef": {"name": name}, "entrypoint": "probe"}
+
+        def is_known():
+            self.ending(created := self.create(probe))
+            status = self.get(created)["status"]
+            self.delete(created)
+            return f'"{name}" not found' not in status["message"]
+
+        eventually(is_known, f"Argo to see the template {name}", seconds=300)
 
     def _keep_pods_on_own_nodes(self):
         prefix = "scheduler.alpha.kubernetes.io/"
