@@ -227,18 +227,23 @@ def a_katib_trial_runs(run):
     assert run.space.log(pod).strip() == "--learning-rate=0.003"
 
 
-def sweep(values, **more):
-    """A job fails if its value is 0. Its file in /data/running shows that it is under way."""
+def sweep(values, trials, **more):
+    """A job fails if its value is 0. Its file in /data/running shows that it is under way.
+
+    The first jobs wait for each other, so that they overlap however slowly their steps start.
+    """
     train = """mkdir -p /data/running; touch /data/running/$1; ls /data/running | wc -l >>/data/log
+        until [ $(wc -l </data/log) -ge $PARALLEL ]; do sleep 1; done
         sleep 3; rm /data/running/$1; [ $1 != 0 ] || exit 1
         echo "{\\"accuracy\\": $1, \\"model\\": \\"$OUT\\"}" >$TFGEN_OUTPUTS"""
     export = shell('echo "$1 $TFGEN_RESULTS" >>/data/exported')
     return {
         "command": shell(train),
-        "env": {"OUT": "/data/${sweep.id}"},
+        "env": {"OUT": "/data/${sweep.id}", "PARALLEL": str(trials["parallel"])},
         "parameters": {"value": "0"},
         "args": ["${value}"],
         "sweep": {"parameters.value": values},
+        "trials": trials,
         "storage": STORAGE,
         "outputs": ["accuracy", "model"],
         "after": [
@@ -314,12 +319,9 @@ def runs(live_cluster, tmp_path_factory, request):
             run = Run(space, folder)
             try:
                 SCENARIOS[name](run)
-            except Exception:
-                for workflow in space.all("Workflow"):
-                    for node in workflow.get("status", {}).get("nodes", {}).values():
-                        print(name, node["displayName"], node["phase"], node.get("message", ""))
-                    print(name, workflow.get("status", {}).get("message"))
-                print(space.describe())
+            except Exception as error:
+                # Printed, it would go to whichever test pytest is running just now.
+                error.add_note(space.describe())
                 raise
 
     chosen = [item for item in request.session.items if item.module is request.module]
