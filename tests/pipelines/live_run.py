@@ -72,9 +72,19 @@ class Run:
 
         return eventually(checked, what, PATIENCE)
 
-    def lose_step(self, template):
-        def running():
-            return [pod for pod in self.pods(template) if pod["status"]["phase"] == "Running"]
+    def running(self, template):
+        pods = [pod for pod in self.pods(template) if "deletionTimestamp" not in pod["metadata"]]
+        return [pod for pod in pods if pod["status"]["phase"] == "Running"]
 
-        self.space.evict(self.until(running, f"{template} to run")[0])
-        self.until(lambda: len(self.attempts(template)) == 2 and running(), "a second attempt")
+    def lose_step(self, template):
+        """Argo makes a very young pod again under its name, and counts no attempt."""
+        [first] = self.until(lambda: self.running(template), f"{template} to run")
+
+        def runs_again():
+            for pod in self.running(template):
+                if pod["metadata"]["name"] != first["metadata"]["name"]:
+                    return len(self.attempts(template)) == 2
+                self.space.evict(pod)
+            return False
+
+        self.until(runs_again, "a second attempt")
