@@ -6,7 +6,7 @@ import json
 import pytest
 
 import tfgen
-from tests.cluster.stage import in_background, invoke, manifest, tfjob
+from tests.cluster.stage import in_background, invoke, manifest, template, tfjob
 from tests.support.cluster import eventually
 from tests.support.cluster.namespace import ending
 
@@ -98,8 +98,9 @@ def test_status_and_wait_name_what_only_events_tell(live, job_file):
     assert "fix: Check the image's name" in status_with("image", "ImagePull")
     assert "ProvisioningFailed" in status_with("claim", 'storageclass.storage.k8s.io "missing"')
 
-    quota = live.create(manifest("v1", "ResourceQuota", "few", spec={"hard": {"pods": "0"}}))
-    eventually(lambda: live.get(quota)["status"], "the quota")
+    live.create(manifest("v1", "ResourceQuota", "few", spec={"hard": {"pods": "0"}}))
+    pod = live.placed(manifest("v1", "Pod", "probe", **template("main")))
+    eventually(lambda: "exceeded" in (live.cluster.refusal(pod) or ""), "the quota to hold")
     for api in ("tfjob", "trainjob"):
         [job] = tfgen.submit(job_file(api), api=api, report=(lines := []).append).jobs
         assert any(line.startswith("warning:") and "exceeded quota" in line for line in lines)
@@ -113,6 +114,7 @@ def test_status_and_wait_name_what_only_events_tell(live, job_file):
 
 
 SWEPT = """\
+until [ -e /data/go ]; do sleep 0.2; done
 echo started >> /data/$1; sleep 2; [ $1 != 4 ] || exit 3
 echo "{\\"score\\": $(($1 * 7 % 10)), \\"model\\": \\"=m$1\\"}" > $TFGEN_OUTPUTS
 """
@@ -136,11 +138,14 @@ def test_a_capped_sweep_bears_a_failure_and_exports_its_best_job(live, job_file)
             step("alarm", "touch /data/alarm", when="score <= 6"),
         ],
     )
+    folder = live.claim_folder("tune-data")
     run, most = in_background(invoke, "submit", file, "--maximize", "score"), 0
 
     def has_ended():
         nonlocal most
         most = max(most, sum(not ending(job) for job in live.all("TFJob")))
+        if most >= 2:  # the first job waits for the second, however slowly that starts
+            (folder / "go").touch()
         return run.done()
 
     eventually(has_ended, "the sweep", 600)
@@ -148,7 +153,6 @@ def test_a_capped_sweep_bears_a_failure_and_exports_its_best_job(live, job_file)
     assert (done.exit_code, done.stdout) == (0, '{"score": 7, "model": "=m1"}\n'), done.stderr
     assert most == 2
     assert "with score 7, parameters.n=1" in done.stderr
-    folder = live.claim_folder("tune-data")
     assert (folder / "exported").read_text() == '1 {"score": 7, "model": "=m1"}\n'
     assert (len(list(folder.glob("fetched-*"))), (folder / "alarm").exists()) == (6, False)
 

@@ -184,7 +184,9 @@ def test_code_is_cloned_by_the_init_container(run, project, lines):
     ("memory", "trials", "most"), [(0.01, {"parallel": 2}, 2), (0.6, {"parallel": 3}, 1)]
 )
 def test_a_sweep_keeps_to_its_cap_and_to_the_machine(run, project, memory, trials, most):
-    script = "echo 1 >> /data/log; sleep 0.5; echo -1 >> /data/log"
+    # The first jobs wait for each other, so that they overlap however slowly they start.
+    script = f"""echo 1 >> /data/log; until [ $(wc -l < /data/log) -ge {most} ]; do sleep 0.1; done
+        sleep 0.5; echo -1 >> /data/log"""
     run(
         command=shell(script),
         sweep={"env.N": [1, 2, 3, 4]},

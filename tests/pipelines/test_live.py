@@ -161,8 +161,12 @@ def an_evicted_job_starts_again_within_its_retries(run):
 
 
 def fails_once(run, format, step, policy):
-    command = shell("echo started >>/data/log; echo ValueError: bad shape; exit 2")
+    script = "echo started >>/data/log; until [ -e /data/go ]; do sleep 1; done"
+    command = shell(f"{script}; echo ValueError: bad shape; exit 2")
     run.start(format, command=command, storage=STORAGE, run=policy)
+    # On a slow machine, a TTL could take the job before the step has started.
+    run.until(lambda: run.running(step), f"{step} to run")
+    (run.data / "go").touch()
     assert run.ending() == "Failed"
     assert len(run.attempts(step)) == 1
     assert run.lines("log") == ["started"]
