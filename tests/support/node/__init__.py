@@ -34,14 +34,15 @@ def node_manifest(name, labels=None, capacity=None, taints=()):
 
 
 def start(cluster):
-    node = _Node(cluster)
+    node, names = _Node(cluster), network.NameServer()
     images.write_tools(cluster.folder / "tools")
     for work, *arguments in (
         (logs.server(cluster.folder, node.pods).serve_forever,),
-        (network.name_server(cluster).serve_forever,),
-        (node.follow, "pods", node.on_pod),
-        (node.follow, "secrets", node.on_secret),
-        (node.follow, "persistentvolumeclaims", node.on_claim),
+        (names.serve_forever,),
+        (node.follow, "/apis/discovery.k8s.io/v1/endpointslices", names.on_slice),
+        (node.follow, "/api/v1/pods", node.on_pod),
+        (node.follow, "/api/v1/secrets", node.on_secret),
+        (node.follow, "/api/v1/persistentvolumeclaims", node.on_claim),
     ):
         threading.Thread(target=work, args=arguments, daemon=True).start()
     cluster.create(node_manifest("node"))
@@ -52,9 +53,9 @@ class _Node:
         self.cluster = cluster
         self.pods = {}
 
-    def follow(self, resource, handle):
+    def follow(self, path, handle):
         try:
-            for is_gone, found in self.cluster.watch(f"/api/v1/{resource}"):
+            for is_gone, found in self.cluster.watch(path):
                 handle(found, is_gone)
         finally:
             # Tests would wait a long time on a node that has stopped working.

@@ -44,30 +44,36 @@ def resolver_settings(namespace):
     return f"nameserver {GATEWAY}\nsearch {search}\noptions ndots:5\n"
 
 
-def name_server(cluster):
-    server = UDPServer((GATEWAY, 53), _Question)
-    server.cluster = cluster
-    return server
+class NameServer(UDPServer):
+    """Answers from memory: a busy API server replies later than a resolver waits."""
+
+    def __init__(self):
+        super().__init__((GATEWAY, 53), _Question)
+        self._slices = {}
+
+    def on_slice(self, found, is_gone):
+        self._slices[found["metadata"]["uid"]] = found
+        if is_gone:
+            del self._slices[found["metadata"]["uid"]]
+
+    def addresses(self, name):
+        """The ready pods behind `service.namespace` or `host.service.namespace`."""
+        labels = name.removesuffix(f".{DOMAIN}").split(".")
+        if not name.endswith(DOMAIN) or len(labels) not in (2, 3):
+            return []
+        *host, service, namespace = labels
+        return [
+            endpoint["addresses"][0]
+            for each in list(self._slices.values())
+            if each["metadata"]["namespace"] == namespace
+            and each["metadata"].get("labels", {}).get("kubernetes.io/service-name") == service
+            for endpoint in each.get("endpoints") or []
+            if endpoint["conditions"].get("ready") and host in ([], [endpoint.get("hostname")])
+        ]
 
 
 def _ip(*commands, enter=()):
     subprocess.run([*enter, "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
-
-
-def _addresses(cluster, name):
-    """The ready pods behind `service.namespace` or `host.service.namespace`."""
-    labels = name.removesuffix(f".{DOMAIN}").split(".")
-    if not name.endswith(DOMAIN) or len(labels) not in (2, 3):
-        return []
-    *host, service, namespace = labels
-    path = f"/apis/discovery.k8s.io/v1/namespaces/{namespace}/endpointslices"
-    _, slices = cluster.request("GET", f"{path}?labelSelector=kubernetes.io/service-name={service}")
-    return [
-        endpoint["addresses"][0]
-        for each in slices.get("items", [])
-        for endpoint in each.get("endpoints") or []
-        if endpoint["conditions"].get("ready") and host in ([], [endpoint.get("hostname")])
-    ]
 
 
 class _Question(BaseRequestHandler):
@@ -79,7 +85,7 @@ class _Question(BaseRequestHandler):
         while length := packet[end]:
             labels.append(packet[end + 1 : end + 1 + length].decode().lower())
             end += 1 + length
-        found = _addresses(self.server.cluster, ".".join(labels))
+        found = self.server.addresses(".".join(labels))
         answers = found if packet[end + 1 : end + 3] == b"\0\1" else []
         flags = 0x8580 if found else 0x8583
         reply = packet[:2] + struct.pack("!5H", flags, 1, len(answers), 0, 0) + packet[12 : end + 5]
