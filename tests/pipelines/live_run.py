@@ -5,7 +5,7 @@ import yaml
 from tests.pipelines import samples
 from tests.pipelines.samples import job_file
 from tests.support.cluster import eventually
-from tests.support.cluster.namespace import ending
+from tests.support.cluster.namespace import ending, is_running
 from tfgen.api.pipeline import pipeline
 
 PATIENCE = 900
@@ -73,8 +73,7 @@ class Run:
         return eventually(checked, what, PATIENCE)
 
     def running(self, template):
-        pods = [pod for pod in self.pods(template) if "deletionTimestamp" not in pod["metadata"]]
-        return [pod for pod in pods if pod["status"]["phase"] == "Running"]
+        return [pod for pod in self.pods(template) if is_running(pod)]
 
     def lose_step(self, template):
         """Argo makes a very young pod again under its name, and counts no attempt."""

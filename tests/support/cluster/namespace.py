@@ -23,6 +23,10 @@ def slow_to_stop(seconds):
     return {"spec": {"terminationGracePeriodSeconds": seconds}}
 
 
+def is_running(pod):
+    return pod["status"]["phase"] == "Running" and "deletionTimestamp" not in pod["metadata"]
+
+
 def ending(found):
     """Succeeded, Failed or None, for a job of any kind, a pod or a workflow."""
     status = found.get("status", {})
@@ -99,8 +103,7 @@ class Namespace:
         """Waits until so many pods run and are not being deleted."""
 
         def probe():
-            pods = [p for p in self.all("Pod", labels) if "deletionTimestamp" not in p["metadata"]]
-            running = [pod for pod in pods if pod["status"]["phase"] == "Running"]
+            running = [pod for pod in self.all("Pod", labels) if is_running(pod)]
             return len(running) >= count and running
 
         return eventually(probe, f"{count} running pods", seconds=300)
